@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.26)
+project(kdefast LANGUAGES CXX)
+
+option(KDEFAST_WERROR "Treat compiler warnings as errors" OFF)
+option(KDEFAST_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${KDEFAST_WERROR})
+
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+find_package(OpenMP COMPONENTS CXX)
+find_package(Cython MODULE REQUIRED)
+include(UseCython)
+
+add_compile_options(-Wall -Wextra -fno-math-errno -fno-trapping-math -ffp-contract=fast)
+include_directories(csrc)
+if(KDEFAST_SANITIZE)
+  add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+cython_transpile(src/kdefast/_core.pyx LANGUAGE CXX OUTPUT_VARIABLE binding)
+file(GLOB drivers CONFIGURE_DEPENDS csrc/*.cpp)
+if(SKBUILD_SABI_VERSION)
+  set(stable_abi USE_SABI ${SKBUILD_SABI_VERSION})
+endif()
+python_add_library(_core MODULE WITH_SOABI ${stable_abi} ${binding} ${drivers})
+if(OpenMP_CXX_FOUND)
+  target_link_libraries(_core PRIVATE OpenMP::OpenMP_CXX)
+endif()
+
+# The inner loops are one source, compiled once per instruction set into a namespace of that name.
+function(add_simd_level name)
+  add_library(${name} OBJECT csrc/loops/level.cpp)
+  target_compile_definitions(${name} PRIVATE KDEFAST_LEVEL=${name})
+  target_compile_options(${name} PRIVATE ${ARGN})
+  target_link_libraries(_core PRIVATE ${name})
+endfunction()
+
+add_simd_level(baseline)
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(__x86_64__ "" KDEFAST_X86_64)
+if(KDEFAST_X86_64)
+  add_simd_level(avx2 -mavx2 -mfma)
+  add_simd_level(avx512 -mavx2 -mfma -mavx512f -mavx512dq -mavx512vl -mprefer-vector-width=512)
+endif()
+
+install(TARGETS _core DESTINATION kdefast)

@@ -1,0 +1,38 @@
+// The inner loops, and the choice of the instruction set that they run on.
+#pragma once
+
+#include <cstdint>
+
+#include "lattice_view.hpp"
+#include "points.hpp"
+#include "summation.hpp"
+
+namespace kdefast {
+
+// One SIMD level's build of loops/. Each function is documented where it is defined.
+struct Loops {
+  const char* name;
+  void (*transform)(const Points&, const Frame&, double* out, Index out_stride);
+  void (*widen)(const double* values, Index count, double& low, double& high);
+  double (*mark_inside)(const double* coordinates, Index stride, Index count, Index dims,
+                        const Region&, double* weights, std::uint8_t* marks);
+  void (*add_products)(const double* columns, Index stride, Index count, Index dims,
+                       const double* weights, double* sums);
+  void (*sum_block)(const Summation&, const Sources&, const TreeView*, const TargetBlock&,
+                    double* scratch);
+  void (*spread)(const Lattice&, const Sources&, Index cell_stride);
+  void (*gather)(const Lattice&, const Points&, double* out);
+  void (*find_tiles)(const Lattice&, const Points&, const int* shifts, const Index* tiles,
+                     std::uint16_t* keys);
+  void (*filter)(const double* in, Index step, const double* taps, Index tap_count, double* out,
+                 Index count);
+};
+
+// The level in use: the best that this processor runs, unless use_simd_level chose another.
+const Loops& loops();
+
+int simd_level_count();
+const char* simd_level_name(int level);
+void use_simd_level(int level);
+
+}  // namespace kdefast

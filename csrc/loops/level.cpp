@@ -1,0 +1,24 @@
+// One SIMD level's table of inner loops. CMake compiles this file once per level.
+#include "dispatch.hpp"
+#include "filter.hpp"
+#include "reductions.hpp"
+#include "stencils.hpp"
+#include "sum_block.hpp"
+
+#define KDEFAST_QUOTE(name) #name
+#define KDEFAST_NAME(name) KDEFAST_QUOTE(name)
+
+namespace kdefast::KDEFAST_LEVEL {
+
+extern const Loops table{.name = KDEFAST_NAME(KDEFAST_LEVEL),
+                         .transform = transform,
+                         .widen = widen,
+                         .mark_inside = mark_inside,
+                         .add_products = add_products,
+                         .sum_block = sum_block,
+                         .spread = spread,
+                         .gather = gather,
+                         .find_tiles = find_tiles,
+                         .filter = filter};
+
+}  // namespace kdefast::KDEFAST_LEVEL

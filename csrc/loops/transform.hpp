@@ -1,0 +1,64 @@
+// Reading points, in any layout, into contiguous runs of mapped coordinates.
+#pragma once
+
+#include "vector.hpp"
+
+namespace kdefast::KDEFAST_LEVEL {
+
+KDEFAST_INLINE void read_axis(const Points& points, Index axis, double origin, double scale,
+                              double* __restrict out) {
+  const double* __restrict in = points.data + axis * points.axis_stride;
+  const Index count = points.count, stride = points.row_stride;
+  if (const Index* rows = points.rows) {
+    for (Index i = 0; i < count; ++i) out[i] = (in[rows[i] * stride] - origin) * scale;
+    return;
+  }
+  // The compiler turns the loop into vector loads and shuffles when it knows the stride.
+  const auto read = [&](Index step) __attribute__((always_inline)) {
+    for (Index i = 0; i < count; ++i) out[i] = (in[i * step] - origin) * scale;
+  };
+  if (!with_constant<0, 1, 2, 3>(stride, [&](auto step) { read(step.value); })) read(stride);
+}
+
+// Multiplies in place by a lower triangular matrix, last axis first.
+KDEFAST_INLINE void mix_axes(const double* matrix, Index dims, Index count, double* coordinates,
+                             Index stride) {
+  for (Index axis = dims - 1; axis >= 0; --axis) {
+    const double* row = matrix + axis * dims;
+    double* out = coordinates + axis * stride;
+    Index i = 0;
+    const auto mix = [&](auto vectors) __attribute__((always_inline)) {
+      for (; i + vectors.value * kLanes <= count; i += vectors.value * kLanes) {
+        Vector sums[vectors.value] = {};
+        for (Index other = 0; other <= axis; ++other) {
+          for (int v = 0; v < vectors.value; ++v) {
+            sums[v] += row[other] * load(coordinates + other * stride + i + v * kLanes);
+          }
+        }
+        for (int v = 0; v < vectors.value; ++v) store(out + i + v * kLanes, sums[v]);
+      }
+    };
+    mix(Constant<4>{});
+    mix(Constant<1>{});
+    for (; i < count; ++i) {
+      double sum = 0;
+      for (Index other = 0; other <= axis; ++other) {
+        sum += row[other] * coordinates[other * stride + i];
+      }
+      out[i] = sum;
+    }
+  }
+}
+
+// Writes coordinate a of the image of point i to out[a * stride + i].
+inline void transform(const Points& points, const Frame& frame, double* out, Index stride) {
+  for (Index axis = 0; axis < points.dims; ++axis) {
+    read_axis(points, axis, frame.origin ? frame.origin[axis] : 0.0,
+              frame.matrix && frame.diagonal ? frame.matrix[axis] : 1.0, out + axis * stride);
+  }
+  if (frame.matrix && !frame.diagonal) {
+    mix_axes(frame.matrix, points.dims, points.count, out, stride);
+  }
+}
+
+}  // namespace kdefast::KDEFAST_LEVEL

@@ -1,0 +1,29 @@
+// Threads and interruption. No other file knows about OpenMP.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+
+#include "interrupt.hpp"
+#include "points.hpp"
+
+namespace kdefast {
+
+// The threads that a job of about this many nanoseconds is worth. Work is divided by this number
+// alone, never by timing, so results are the same bits from run to run.
+int threads_for(double nanoseconds);
+
+// Runs task(0) ... task(count - 1) in any order, on up to `threads` threads. Throws what a task
+// threw, or Interrupted.
+void parallel_for(Index count, int threads, const std::function<void(Index)>& task);
+
+constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
+
+// Runs task(begin, end) over consecutive ranges of `size` that cover [0, count).
+template <class Task>
+void parallel_ranges(Index count, Index size, int threads, Task&& task) {
+  parallel_for(ceil_div(count, size), threads,
+               [&](Index i) { task(i * size, std::min(count, (i + 1) * size)); });
+}
+
+}  // namespace kdefast

@@ -1,0 +1,110 @@
+#include "scan.hpp"
+
+#include <cmath>
+#include <limits>
+#include <vector>
+
+#include "buffer.hpp"
+#include "dispatch.hpp"
+#include "parallel.hpp"
+
+namespace kdefast {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr double kNanosecondsPerValue = 0.25;
+constexpr Frame kIdentity{};
+
+// A pass is cut into parts, which threads share, and a part into chunks, which fit the cache.
+struct Pass {
+  Index count, chunk_size, part_size, parts;
+  int threads;
+
+  Pass(const Points& points, Index work_per_point)
+      : count(points.count),
+        chunk_size(std::min(count, 2 * tile_size(points.dims))),
+        part_size(std::max(ceil_div(count, 256), 1 + (Index{1} << 16) / points.dims)),
+        parts(ceil_div(count, part_size)),
+        threads(threads_for(kNanosecondsPerValue * count * work_per_point)) {}
+
+  // Calls visit(part, begin, end, scratch) for each chunk, with `columns` chunks of scratch.
+  template <class Visit>
+  void run(Index columns, Visit visit) const {
+    parallel_ranges(count, part_size, threads, [&](Index first, Index last) {
+      const Buffer<double> scratch(columns * chunk_size);
+      for (Index begin = first; begin < last; begin += chunk_size) {
+        visit(first / part_size, begin, std::min(last, begin + chunk_size), scratch.data());
+      }
+    });
+  }
+};
+
+// Rounds a part's results up to whole cache lines, with one to spare, so that no two share one.
+Index apart(Index doubles) { return (doubles + 15) / 8 * 8; }
+
+}  // namespace
+
+void extent(const Points& points, const Frame& frame, double* low, double* high, double* copy) {
+  const Index dims = points.dims, room = apart(dims);
+  const Pass pass(points, copy ? 3 * dims : dims);
+  std::vector lows(pass.parts * room, kInfinity), highs(pass.parts * room, -kInfinity);
+  pass.run(dims, [&](Index part, Index begin, Index end, double* scratch) {
+    double* images = copy ? copy + begin : scratch;
+    const Index stride = copy ? points.count : pass.chunk_size;
+    loops().transform(points.slice(begin, end), frame, images, stride);
+    for (Index axis = 0; axis < dims; ++axis) {
+      const Index at = part * room + axis;
+      loops().widen(images + axis * stride, end - begin, lows[at], highs[at]);
+    }
+  });
+  for (Index axis = 0; axis < dims; ++axis) {
+    low[axis] = kInfinity;
+    high[axis] = -kInfinity;
+    for (Index at = axis; at < pass.parts * room; at += room) {
+      if (lows[at] < low[axis] || std::isnan(lows[at])) low[axis] = lows[at];
+      if (highs[at] > high[axis] || std::isnan(highs[at])) high[axis] = highs[at];
+    }
+  }
+}
+
+double weight_inside(const Sources& sources, const Region& region, std::uint8_t* marks) {
+  const Index dims = sources.points.dims, room = apart(1);
+  const Pass pass(sources.points, dims + 1);
+  std::vector totals(pass.parts * room, 0.0);
+  pass.run(dims + 1, [&](Index part, Index begin, Index end, double* scratch) {
+    const Sources chunk = sources.slice(begin, end);
+    double* weights = scratch + dims * pass.chunk_size;
+    loops().transform(chunk.points, region.frame, scratch, pass.chunk_size);
+    loops().transform(chunk.weights, kIdentity, weights, 0);
+    totals[part * room] += loops().mark_inside(scratch, pass.chunk_size, end - begin, dims, region,
+                                               weights, marks ? marks + begin : nullptr);
+  });
+  double total = 0;
+  for (Index part = 0; part < pass.parts; ++part) total += totals[part * room];
+  return total;
+}
+
+void moments(const Sources& sources, const Frame& frame, double* sums) {
+  const Index side = sources.points.dims + 1, room = apart(side * side);
+  Pass pass(sources.points, side * side / 2);
+  if (room > 4096) {  // Large results: keep few of them.
+    pass.part_size = ceil_div(pass.count, pass.threads);
+    pass.parts = pass.threads;
+  }
+  std::vector partial(pass.parts * room, 0.0);
+  pass.run(side + 1, [&](Index part, Index begin, Index end, double* scratch) {
+    if (room > 4096) check_in();
+    const Sources chunk = sources.slice(begin, end);
+    const Index stride = pass.chunk_size;
+    std::fill_n(scratch, end - begin, 1.0);
+    loops().transform(chunk.points, frame, scratch + stride, stride);
+    loops().transform(chunk.weights, kIdentity, scratch + side * stride, 0);
+    loops().add_products(scratch, stride, end - begin, side, scratch + side * stride,
+                         &partial[part * room]);
+  });
+  for (Index part = 0; part < pass.parts; ++part) {
+    for (Index i = 0; i < side * side; ++i) sums[i] += partial[part * room + i];
+  }
+}
+
+}  // namespace kdefast

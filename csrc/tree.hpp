@@ -1,0 +1,39 @@
+// Kernel sums that pass over the sources too far away to matter.
+#pragma once
+
+#include <vector>
+
+#include "buffer.hpp"
+#include "partition.hpp"
+#include "summation.hpp"
+
+namespace kdefast {
+
+// A copy of some weighted points in a tree of boxes. A point that is repeated more than kBlockSize
+// times is stored once, with the total of its weights.
+class Tree {
+ public:
+  // Writes each point's position in the tree to slots[row].
+  Tree(const Sources& sources, const Metric& metric, Index* slots);
+
+  Index size() const { return size_; }
+  Sources sources() const;
+
+  // Sums over this tree at the points of another, which shares its metric. Writes column c of
+  // slot i to out[c * targets.size() + i]. If `skip` is not null, slot i leaves out slot skip[i].
+  void sum(const Summation& summation, const Tree& targets, const Index* skip, double* out) const;
+
+ private:
+  void store(const Sources& sources, const Partition& order, Index* slots);
+  void keep_nodes(const std::vector<Node>& nodes, Index from, Index to);
+  void measure(const Metric& metric);
+
+  Index size_ = 0, dims_, columns_;
+  Buffer<double> points_, weights_;  // One axis, or column, after another.
+  std::vector<Node> nodes_;
+  std::vector<Index> leaves_;  // From left to right.
+  std::vector<double> origin_;
+  Buffer<double> boxes_, masses_;
+};
+
+}  // namespace kdefast

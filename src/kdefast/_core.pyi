@@ -1,0 +1,102 @@
+"""The compiled core. Points are non-empty (n, d) float64 arrays, aligned, with any strides.
+
+Weights are (n, k) and non-negative; None is one column of ones. A matrix is lower triangular and
+given row by row, or as its diagonal alone.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Floats = NDArray[np.float64]
+_Indices = NDArray[np.intp]
+
+def thread_count() -> int: ...
+def simd_levels() -> list[str]:
+    """The levels that this processor runs; the last is the default."""
+
+def use_simd_level(name: str) -> None: ...
+
+class Frame:
+    """The map ``x -> matrix @ (x - origin)``. Where a frame is optional, None is the identity."""
+
+    def __init__(self, origin: Sequence[float], matrix: Sequence[float]) -> None: ...
+
+class Metric:
+    """See csrc/points.hpp."""
+
+    def __init__(self, whitening: Sequence[float], radius: float, rounding: float) -> None: ...
+
+class Summation:
+    """See csrc/summation.hpp."""
+
+    def __init__(
+        self, kernel: int, metric: Metric, rtol: float, atol: Sequence[float], log: bool
+    ) -> None: ...
+
+def extent(
+    points: _Floats, frame: Frame | None = None, copy: _Floats | None = None
+) -> tuple[list[float], list[float]]:
+    """The lowest and highest mapped coordinates, NaN on an axis that is not finite.
+
+    `copy`, a C-ordered (d, n) array, receives the mapped points.
+    """
+
+def weight_inside(
+    points: _Floats,
+    weights: _Floats | None,
+    frame: Frame | None,
+    low: Sequence[float],
+    high: Sequence[float],
+    marks: NDArray[np.uint8] | None = None,
+) -> float:
+    """The weight of the points that map into a closed box. Their marks are set to 1."""
+
+def moments(points: _Floats, weights: _Floats | None, frame: Frame | None) -> _Floats:
+    """The lower triangle of the weighted sum of ``outer(z, z)``, with z = (1, mapped point)."""
+
+def direct_sum(
+    summation: Summation,
+    points: _Floats,
+    weights: _Floats | None,
+    targets: _Floats,
+    skip: _Indices | None,
+) -> _Floats:
+    """The (k, m) sums. Target i leaves out the source ``skip[i]``."""
+
+class Tree:
+    """Points in a tree of boxes. Much-repeated points share one slot."""
+
+    def __init__(self, points: _Floats, weights: _Floats | None, metric: Metric) -> None: ...
+    @property
+    def size(self) -> int: ...
+    @property
+    def slots(self) -> _Indices:
+        """Each row's slot."""
+
+    def weights(self) -> _Floats:
+        """The (k, size) weights of the slots."""
+
+    def sum(self, summation: Summation, targets: Tree, skip: _Indices | None) -> _Floats:
+        """The (k, targets.size) sums. Target slot i leaves out the source slot ``skip[i]``."""
+
+class Lattice:
+    """A view of flat `nodes`; see csrc/lattice_view.hpp. Order 1 only gathers."""
+
+    def __init__(
+        self,
+        nodes: _Floats,
+        shape: Sequence[int],
+        order: int,
+        frame: Frame | None,
+        corner: Sequence[float],
+        low: Sequence[float],
+        high: Sequence[float],
+    ) -> None: ...
+    def spread(self, points: _Floats, weights: _Floats | None) -> None: ...
+    def gather(self, points: _Floats) -> _Floats:
+        """The interpolated values; NaN outside ``[low, high]``."""
+
+def smooth(nodes: _Floats, shape: Sequence[int], axis: int, taps: _Floats) -> None:
+    """Convolve flat `nodes` along one axis, in place, with an odd number of symmetric taps."""

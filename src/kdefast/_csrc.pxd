@@ -1,0 +1,84 @@
+# Declarations of the C++ core. Its headers hold the documentation.
+
+from libc.stdint cimport uint8_t
+from libcpp cimport bool
+
+cdef extern from "points.hpp" namespace "kdefast" nogil:
+    ctypedef Py_ssize_t Index
+
+    cdef struct Points:
+        const double* data
+        Index count, dims, row_stride, axis_stride
+        const Index* rows
+
+    cdef struct Sources:
+        Points points, weights
+
+    cdef struct Frame:
+        const double* origin
+        const double* matrix
+        bool diagonal
+
+    cdef struct Metric:
+        const double* whitening
+        bool diagonal
+        double radius, rounding
+
+    cdef struct Region:
+        Frame frame
+        const double* low
+        const double* high
+
+cdef extern from "interrupt.hpp" namespace "kdefast" nogil:
+    void set_interrupt_poll(bool (*should_stop)() noexcept nogil)
+
+cdef extern from "parallel.hpp" namespace "kdefast" nogil:
+    int threads_for(double nanoseconds)
+
+cdef extern from "dispatch.hpp" namespace "kdefast" nogil:
+    int simd_level_count()
+    const char* simd_level_name(int level) except +
+    void use_simd_level(int level) except +
+
+cdef extern from "scan.hpp" namespace "kdefast" nogil:
+    void extent(Points, Frame, double* low, double* high, double* copy) except +
+    double weight_inside(Sources, Region, uint8_t* marks) except +
+    void moments(Sources, Frame, double* sums) except +
+
+cdef extern from "summation.hpp" namespace "kdefast" nogil:
+    cdef enum class Kernel:
+        pass
+
+    cdef struct Summation:
+        Kernel kernel
+        Metric metric
+        double rtol
+        const double* atol
+        bool log
+
+cdef extern from "direct.hpp" namespace "kdefast" nogil:
+    void direct_sum(Summation, Sources, Points targets, const Index* skip, double* out) except +
+
+cdef extern from "tree.hpp" namespace "kdefast" nogil:
+    cdef cppclass Tree:
+        Tree(Sources, Metric, Index* slots) except +
+        Index size()
+        Sources sources()
+        void sum(Summation, const Tree& targets, const Index* skip, double* out) except +
+
+cdef extern from "lattice.hpp" namespace "kdefast" nogil:
+    cdef struct Lattice:
+        double* nodes
+        int dims, order
+        Index shape[3]
+        Frame frame
+        double corner[3]
+        double low[3]
+        double high[3]
+
+    void spread(Lattice, Sources) except +
+    void gather(Lattice, Points, double* out) except +
+
+cdef extern from "smooth.hpp" namespace "kdefast" nogil:
+    void smooth(double* nodes, Index outer, Index length, Index inner, const double* taps,
+                Index tap_count) except +
