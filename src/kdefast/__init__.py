@@ -1,0 +1,9 @@
+"""Fast kernel density estimation for big data, right to a stated tolerance."""
+
+from kdefast.grid import Grid
+from kdefast.kde import KDE, density
+from kdefast.raw_sums import kernel_sum
+from kdefast.sums.planner import Plan
+
+__version__ = "0.1.0"
+__all__ = ["KDE", "Grid", "Plan", "density", "kernel_sum"]

@@ -1,0 +1,52 @@
+"""The array types that every layer shares."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kdefast import _core
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+
+
+class Cloud(NamedTuple):
+    """Some points, as a non-empty (n, d) array, with their bounding box."""
+
+    points: Floats
+    low: list[float]
+    high: list[float]
+
+    @classmethod
+    def of(cls, points: Floats) -> "Cloud":
+        return cls(points, *_core.extent(points))
+
+    @classmethod
+    def copy_of(cls, points: Floats) -> "Cloud":
+        """A read-only copy with contiguous axes, which the core reads fastest."""
+        by_axis = np.empty(points.shape[::-1])
+        low, high = _core.extent(points, None, by_axis)
+        by_axis.flags.writeable = False
+        return cls(by_axis.T, low, high)
+
+
+def probe_rows(count: int, size: int) -> Indices:
+    """At most `size` distinct rows that stand for all `count`, the same ones every time.
+
+    One comes from each of `size` equal stretches, at a scattered place in it, so that neither
+    sorted nor periodic data misleads.
+    """
+    if count <= size:
+        return np.arange(count)
+    starts = np.arange(size + 1) * count // size
+    return starts[:-1] + _scatter(size) % np.diff(starts)
+
+
+@lru_cache(maxsize=16)
+def _scatter(size: int) -> Indices:
+    mixed = np.arange(1, size + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
+    return (mixed >> np.uint64(33)).astype(np.intp)

@@ -1,0 +1,1 @@
+"""Bandwidths: given by the user, or selected from the data."""

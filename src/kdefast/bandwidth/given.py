@@ -1,0 +1,51 @@
+"""A bandwidth given as a number, one number per axis, or a matrix."""
+
+from typing import Any
+
+import numpy as np
+
+from kdefast.arrays import Floats
+from kdefast.door.tables import read_table
+from kdefast.sums.metric import Metric
+
+_NARROWEST, _WIDEST = 1e-300, 1e300
+
+
+def read_bandwidth(given: Any, dims: int) -> Metric:
+    if isinstance(given, float):
+        return metric_of_scales([float(given)] * dims)
+    values = read_table(given, "bandwidth").values
+    if values.shape == (dims, dims):
+        return _metric_of_matrix(values)
+    if values.shape not in ((), (dims,)):
+        raise ValueError(
+            f"bandwidth has shape {values.shape}, but for data in {dims} dimensions it must be one "
+            f"number, {dims} numbers (one per axis) or a {dims} x {dims} matrix."
+        )
+    return metric_of_scales(np.broadcast_to(values, dims).tolist())
+
+
+def metric_of_scales(scales: list[float]) -> Metric:
+    for scale in scales:
+        if not _NARROWEST <= scale <= _WIDEST:
+            need = "between 1e-300 and 1e300" if 0 < scale < np.inf else "positive and finite"
+            raise ValueError(f"bandwidth must be {need}, but it has the value {scale}.")
+    return Metric(scales)
+
+
+def _metric_of_matrix(matrix: Floats) -> Metric:
+    if not np.isfinite(matrix).all():
+        raise ValueError("the bandwidth matrix has entries that are not finite.")
+    indefinite = ValueError(
+        "the bandwidth matrix is not positive definite, or too near singular to use. It must be "
+        "like a covariance matrix: H = h^2 I matches the number h."
+    )
+    if (matrix.diagonal() <= 0).any():
+        raise indefinite
+    scales = np.sqrt(matrix.diagonal())
+    if (abs(matrix - matrix.T) > 1e-6 * np.outer(scales, scales)).any():
+        raise ValueError("the bandwidth matrix is not symmetric. Pass H itself, not a root of it.")
+    try:
+        return Metric.of_matrix(matrix + (matrix.T - matrix) / 2)
+    except np.linalg.LinAlgError:
+        raise indefinite from None

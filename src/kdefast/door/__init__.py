@@ -1,0 +1,1 @@
+"""The one place where what users pass is checked and converted."""

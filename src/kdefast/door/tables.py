@@ -1,0 +1,128 @@
+"""Arrays, lists, series and frames of real numbers, as float64 arrays."""
+
+import math
+from collections.abc import Hashable, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kdefast.arrays import Flags, Floats
+
+_FLOAT64 = np.dtype(np.float64)
+_MISSING_TYPES = {"NoneType", "NAType"}
+_NOT_REAL = {
+    "c": "complex numbers. Pass the real and imaginary parts as two columns",
+    "M": "dates. Convert them to numbers first, such as seconds",
+    "m": "durations. Convert them to numbers first, such as seconds",
+    "S": "text. Convert it to numbers first",
+    "T": "text. Convert it to numbers first",
+    "U": "text. Convert it to numbers first",
+    "V": "records. Pick the fields that you want and stack them as columns",
+}
+
+
+class Table(NamedTuple):
+    values: Floats  # NaN where missing or masked. May be the user's own memory.
+    masked: Flags | None = None
+    exact_below: float = math.inf  # Larger magnitudes may have been rounded.
+
+
+def read_table(given: Any, name: str, origin: Sequence[float] | None = None) -> Table:
+    """Convert without copying where possible.
+
+    An `origin`, one number per column, is subtracted before anything is rounded to float64.
+    """
+    if type(given) is np.ndarray and given.dtype is _FLOAT64 and origin is None:
+        return Table(given if given.flags.aligned else given.copy())
+    if _is_frame(given) and (origin is not None or not _all_float64(given)):
+        return _read_frame(given, name, origin)
+    array = _as_array(given, name, keep_integers=origin is not None)
+    values = _to_floats(array, name) if origin is None else _offsets(array, name, origin)
+    masked = None
+    if hasattr(given, "recordmask") and given.mask.any():
+        masked = np.ma.getmaskarray(given)
+        values = np.where(masked, np.nan, values)
+    return Table(values, masked, _exact_below(array, given))
+
+
+def column_names(given: Any) -> tuple[Hashable, ...] | None:
+    return tuple(given.columns) if _is_frame(given) else None
+
+
+def _is_frame(given: Any) -> bool:
+    return hasattr(given, "columns") and hasattr(given, "dtypes")
+
+
+def _all_float64(frame: Any) -> bool:
+    return all(isinstance(dtype, np.dtype) and dtype == _FLOAT64 for dtype in frame.dtypes)
+
+
+def _read_frame(frame: Any, name: str, origin: Sequence[float] | None) -> Table:
+    """Column by column: a common dtype would round integers, or box every value."""
+    series = [column for _, column in frame.items()] if hasattr(frame, "items") else list(frame)
+    columns = [
+        read_table(column, f"column {column.name!r} of {name}", origin and origin[i : i + 1])
+        for i, column in enumerate(series)
+    ]
+    values = np.stack([column.values for column in columns]).T
+    return Table(values, None, min(column.exact_below for column in columns))
+
+
+def _is_nullable_integer(array: NDArray[Any], given: Any) -> bool:
+    """Whether NumPy made floats of a series of integers, for the sake of its missing values."""
+    return array.dtype.kind == "f" and "int" in str(getattr(given, "dtype", "")).lower()
+
+
+def _as_array(given: Any, name: str, keep_integers: bool) -> NDArray[Any]:
+    try:
+        array = np.asarray(given)
+    except ValueError as error:
+        raise ValueError(f"{name} is not rectangular: its rows differ in length.") from error
+    if array.dtype.kind in _NOT_REAL:
+        raise TypeError(f"{name} must hold real numbers, not {_NOT_REAL[array.dtype.kind]}.")
+    if keep_integers and _is_nullable_integer(array, given):
+        return np.array(given.to_list(), dtype=object)
+    return array
+
+
+def _exact_below(array: NDArray[Any], given: Any) -> float:
+    if array.dtype.kind != "f" or _is_nullable_integer(array, given):
+        return 2.0**53
+    return 0.0 if array.dtype.itemsize > 8 else math.inf
+
+
+def _to_floats(array: NDArray[Any], name: str) -> Floats:
+    if array.dtype != object:
+        return np.require(array, _FLOAT64, "A")
+    for kind in set(map(type, array.flat)):
+        if not issubclass(kind, Real | Decimal | np.bool_) and kind.__name__ not in _MISSING_TYPES:
+            example = next(item for item in array.flat if type(item) is kind)
+            raise TypeError(
+                f"{name} must be an array of real numbers, but has the {kind.__name__} "
+                f"{example!r:.60}."
+            )
+    items = (math.nan if type(item).__name__ in _MISSING_TYPES else item for item in array.flat)
+    return np.fromiter(items, _FLOAT64, array.size).reshape(array.shape)
+
+
+def _offsets(array: NDArray[Any], name: str, origin: Sequence[float]) -> Floats:
+    """``array - origin``, rounded once."""
+    if array.shape[-1:] != (len(origin),) and len(origin) > 1:
+        return _to_floats(array, name)  # The caller reports the shape.
+    start = np.array(origin if len(origin) > 1 else origin[0])
+    if array.dtype.kind in "iu" and array.dtype.itemsize == 8:
+        low_bits = array & 2047  # What is left has 53 bits, so it converts exactly.
+        return np.asarray((array - low_bits).astype(_FLOAT64) - start + low_bits)
+    if array.dtype == object:
+        return _to_floats(np.asarray(np.frompyfunc(_offset, 2, 1)(array, start)), name)
+    return np.asarray(array - start, _FLOAT64)
+
+
+def _offset(item: Any, start: float) -> Any:
+    if isinstance(item, Integral):
+        return int(item) - Fraction(start)
+    return float(item) - start if isinstance(item, Real | Decimal) else item

@@ -1,0 +1,66 @@
+"""The size and limits of a grid."""
+
+import math
+import operator
+from typing import Any
+
+import numpy as np
+
+from kdefast.door.tables import read_table
+
+MOST_NODES = 1 << 28
+
+Limits = list[tuple[float | None, float | None]]
+
+
+def read_size(given: Any, dims: int) -> list[int] | None:
+    """The nodes along each axis."""
+    if given is None:
+        if dims > 3:
+            raise ValueError(
+                f"there is no default grid size in {dims} dimensions, where even 64 nodes a side "
+                f"make {64**dims:.3g}. Pass a small size, or use pdf at the points that you need."
+                if dims < 100
+                else f"a grid in {dims} dimensions is too large. Use pdf at the points that you need."
+            )
+        return None
+    try:
+        sizes = [operator.index(given)] * dims
+    except TypeError:
+        try:
+            sizes = [operator.index(size) for size in given]
+        except TypeError:
+            raise TypeError(
+                f"size must be an integer, or one per axis, not {given!r:.60}."
+            ) from None
+    if len(sizes) != dims or min(sizes) < 2:
+        raise ValueError(f"size must be at least 2, for all {dims} axes or for each, not {given}.")
+    if math.prod(sizes) > MOST_NODES:
+        digits = sum(map(math.log10, sizes))
+        raise ValueError(
+            f"a grid of size {given} in {dims}-D has {10 ** (digits % 1):.1f}e{int(digits)} nodes, "
+            f"and the limit is {MOST_NODES:,}. Pass a smaller size, or use pdf at the points that "
+            "you need."
+        )
+    return sizes
+
+
+def read_limits(given: Any, dims: int) -> Limits:
+    """A (low, high) pair for each axis; None stands for the default."""
+    if given is None:
+        return [(None, None)] * dims
+    if isinstance(given, list | tuple) and any(np.ndim(pair) for pair in given):
+        given = [(None, None) if pair is None else pair for pair in given]
+    values = read_table(given, "limits").values
+    if values.shape not in ((2,), (dims, 2)):
+        raise ValueError(
+            f"limits must be one (low, high) pair, or one for each of the {dims} axes, but it has "
+            f"shape {values.shape}."
+        )
+    stated = np.not_equal(np.array(given, dtype=object), None)  # type: ignore[call-overload]
+    if not np.isfinite(values[stated]).all():
+        raise ValueError(f"limits must be finite, or None for the default, not {given}.")
+    if (values[..., 0] >= values[..., 1]).any():
+        raise ValueError(f"each lower limit must be below its upper limit, but limits is {given}.")
+    pairs = np.broadcast_to(np.where(stated, values, None), (dims, 2))  # type: ignore[call-overload]
+    return [(low, high) for low, high in pairs.tolist()]

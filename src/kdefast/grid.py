@@ -1,0 +1,97 @@
+"""An estimate on a regular grid."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kdefast import _core
+from kdefast.arrays import Cloud, Floats
+from kdefast.axes import choose_axes
+from kdefast.door.window import read_limits, read_size
+from kdefast.estimate import Estimate
+
+_SLAB_VALUES = 1 << 23  # Coordinates of nodes that are laid out at a time.
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Grid:
+    """A density at the nodes of a regular grid.
+
+    Attributes
+    ----------
+    axes : tuple of ndarray
+        The evenly spaced coordinates along each of the d axes.
+    values : ndarray
+        ``values[i, j]`` is the density at ``(axes[0][i], axes[1][j])``. For Matplotlib's
+        ``contour`` or ``pcolormesh``, pass ``*grid.axes, grid.values.T``.
+    mass : float
+        The share of the data's weight that lies within the grid's limits.
+
+    Examples
+    --------
+    >>> import kdefast
+    >>> grid = kdefast.density([0.0, 1.0, 2.0, 9.0], 1.0, size=5, limits=(-1, 3))
+    >>> grid.axes[0], grid.mass
+    (array([-1.,  0.,  1.,  2.,  3.]), 0.75)
+    """
+
+    axes: tuple[Floats, ...]
+    values: Floats
+    mass: float
+
+    def __repr__(self) -> str:
+        limits = [(float(f"{axis[0]:.6g}"), float(f"{axis[-1]:.6g}")) for axis in self.axes]
+        return f"Grid(size={self.values.shape}, limits={limits}, mass={self.mass:.6g})"
+
+
+def make_grid(estimate: Estimate, size: Any, limits: Any) -> Grid:
+    sample, schema = estimate.sample, estimate.sample.rows.schema
+    axes = choose_axes(estimate, read_size(size, schema.dims), read_limits(limits, schema.dims))
+    local = [a - b for a, b in zip(axes, schema.origin, strict=True)] if schema.origin else axes
+    values = estimate.normalise(_sums_at_nodes(estimate, local), sample.total)
+    return Grid(tuple(axes), values, _share_inside(estimate, local))
+
+
+def _sums_at_nodes(estimate: Estimate, axes: list[Floats]) -> Floats:
+    shape = [len(axis) for axis in axes]
+    if math.prod(shape) * len(axes) <= _SLAB_VALUES:
+        return _slab_sums(estimate, axes, 0.0).reshape(shape)
+    sums, peak = np.empty(shape), 0.0
+    for cut in _slabs(shape, _SLAB_VALUES // len(axes)):
+        part = [axis[rows] for axis, rows in zip(axes, cut, strict=True)]
+        sums[cut].flat = found = _slab_sums(estimate, part, peak)
+        peak = max(peak, found.max() / 2) if estimate.atol == 0 else 0.0
+    return sums
+
+
+def _slabs(shape: list[int], nodes: int) -> Iterator[tuple[slice, ...]]:
+    """Boxes of at most so many nodes that tile the grid, the middle first: it has the peak."""
+    inner = math.prod(shape[1:])
+    rows = max(1, nodes // inner)
+    for start in sorted(range(0, shape[0], rows), key=lambda row: abs(2 * row + rows - shape[0])):
+        rest = _slabs(shape[1:], nodes) if inner > nodes else [(slice(None),) * len(shape[1:])]
+        yield from ((slice(start, start + rows), *others) for others in rest)
+
+
+def _slab_sums(estimate: Estimate, axes: list[Floats], known_peak: float) -> Floats:
+    if len(axes) == 1:
+        points = axes[0][:, None]
+    else:
+        points = np.stack(np.meshgrid(*axes, indexing="ij", copy=False)).reshape(len(axes), -1).T
+    low, high = [axis.item(0) for axis in axes], [axis.item(-1) for axis in axes]
+    request = estimate.request(Cloud(points, low, high))
+    request.peak = known_peak
+    return estimate.sums.sum(request)[0]  # type: ignore[no-any-return]
+
+
+def _share_inside(estimate: Estimate, axes: list[Floats]) -> float:
+    sample, cloud = estimate.sample, estimate.sample.cloud
+    low, high = [axis.item(0) for axis in axes], [axis.item(-1) for axis in axes]
+    if all(map(float.__le__, low + cloud.high, cloud.low + high)):
+        return 1.0
+    return min(
+        1.0, _core.weight_inside(cloud.points, sample.weights, None, low, high) / sample.total
+    )

@@ -1,0 +1,96 @@
+"""The table of radial kernels, and their constants in any dimension."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """A radial profile k(r) with k(0) = 1. The core evaluates it; this holds its integrals."""
+
+    name: str
+    code: int  # Its place in csrc/summation.hpp.
+    # (m, p) -> the log of the integral of r^(m - 1) k(r)^p over r > 0, for p = 1 or 2.
+    log_moment: Callable[[int, int], float]
+    # level -> a radius beyond which k(r) <= level.
+    reach: Callable[[float], float]
+
+    @cache  # noqa: B019 (the nine kernels live for ever)
+    def log_peak(self, dims: int) -> float:
+        """log K(0), for the K that integrates to 1."""
+        return -_log_sphere(dims) - self.log_moment(dims, 1)
+
+    @cache  # noqa: B019
+    def variance(self, dims: int) -> float:
+        """The variance of K along one axis."""
+        return math.exp(self.log_moment(dims + 2, 1) - self.log_moment(dims, 1)) / dims
+
+    def log_roughness(self, dims: int) -> float:
+        """The log of the integral of K^2."""
+        return 2 * self.log_peak(dims) + _log_sphere(dims) + self.log_moment(dims, 2)
+
+    @cache  # noqa: B019
+    def per_gaussian_bandwidth(self, dims: int) -> float:
+        """The bandwidth that smooths as much as a Gaussian's of 1, by asymptotic error."""
+        roughness = self.log_roughness(dims) - GAUSSIAN.log_roughness(dims)
+        variance = self.variance(dims) / GAUSSIAN.variance(dims)
+        return math.exp((roughness - 2 * math.log(variance)) / (dims + 4))
+
+
+def _log_sphere(dims: int) -> float:
+    return math.log(2) + dims / 2 * math.log(math.pi) - math.lgamma(dims / 2)
+
+
+def _gaussian_moment(m: int, p: int) -> float:
+    return math.lgamma(m / 2) + m / 2 * math.log(2 / p) - math.log(2)
+
+
+def _exponential_moment(m: int, p: int) -> float:
+    return math.lgamma(m) - m * math.log(p)
+
+
+def _polynomial_moment(a: int, b: int, m: int, p: int) -> float:
+    """For k(r) = (1 - r^a)^b, a beta function."""
+    return math.log(math.prod(j / (m / a + j) for j in range(1, b * p + 1)) / m)
+
+
+def _cosine_moment(m: int, p: int) -> float:
+    """With s = 1 - r, k is sin(pi s / 2) and k^2 is (1 - cos(pi s)) / 2: integrate their series."""
+    frequency = math.pi / 2 * p
+    terms = (
+        (-1) ** k * math.prod(frequency / (m + j) for j in range(1, 2 * k + p + 1))
+        for k in range(16)
+    )
+    return math.log(math.fsum(terms) / (m * p))
+
+
+def _compact(name: str, code: int, log_moment: Callable[[int, int], float]) -> Kernel:
+    return Kernel(name, code, log_moment, lambda level: 1.0)
+
+
+GAUSSIAN = Kernel("gaussian", 0, _gaussian_moment, lambda level: math.sqrt(-2 * math.log(level)))
+
+KERNELS = {
+    kernel.name: kernel
+    for kernel in (
+        GAUSSIAN,
+        _compact("epanechnikov", 1, partial(_polynomial_moment, 2, 1)),
+        _compact("uniform", 2, partial(_polynomial_moment, 1, 0)),
+        _compact("triangular", 3, partial(_polynomial_moment, 1, 1)),
+        _compact("biweight", 4, partial(_polynomial_moment, 2, 2)),
+        _compact("triweight", 5, partial(_polynomial_moment, 2, 3)),
+        _compact("tricube", 6, partial(_polynomial_moment, 3, 3)),
+        _compact("cosine", 7, _cosine_moment),
+        Kernel("exponential", 8, _exponential_moment, lambda level: -math.log(level)),
+    )
+}
+
+KERNELS_AND_ALIASES = KERNELS | {
+    "normal": GAUSSIAN,
+    "quartic": KERNELS["biweight"],
+    "tophat": KERNELS["uniform"],
+    "box": KERNELS["uniform"],
+    "linear": KERNELS["triangular"],
+}

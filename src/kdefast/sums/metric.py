@@ -1,0 +1,116 @@
+"""A bandwidth matrix H, as the linear map to units of the bandwidth."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from kdefast import _core
+from kdefast.arrays import Cloud, Floats
+
+_EPSILON = 2.0**-52
+_FARTHEST = 1e150  # In bandwidths. Squared distances must not overflow.
+_THINNEST = 1e-12  # The least share of an axis's variance that the other axes may leave over.
+
+
+class Box(NamedTuple):
+    """A box of whitened coordinates, which are measured from `origin`."""
+
+    origin: list[float]
+    low: list[float]
+    high: list[float]
+
+
+class Metric:
+    """Measures distance as ``|W (x - y)|``, where W is the inverse of the Cholesky root of H."""
+
+    __slots__ = ("_matrix", "_whitening", "core", "log_volume", "rounding", "scales")
+
+    def __init__(self, scales: list[float], matrix: Floats | None = None) -> None:
+        """`scales` are the roots of H's diagonal, and `matrix` is H unless it is diagonal."""
+        self.scales = scales
+        self._matrix = matrix
+        self.log_volume = sum(map(math.log, scales))  # log sqrt(det H)
+        # Bounds the error of W (x - y), relative to its largest coordinate.
+        self.rounding = 2 * _EPSILON
+        if matrix is None:
+            self._whitening = [1 / scale for scale in scales]
+        else:
+            root, inverse = _root_and_inverse(matrix, np.array(scales))
+            self._whitening = (inverse / scales).ravel().tolist()
+            self.log_volume -= float(np.log(inverse.diagonal()).sum())
+            self.rounding *= math.sqrt(len(scales)) * float((abs(inverse) @ abs(root)).sum(1).max())
+        if matrix is None and min(scales) == max(scales):
+            # Scaling by a power of two is exact, so a point at exactly h is on the support's edge.
+            radius, exponent = math.frexp(scales[0])
+            self.core = _core.Metric([2.0**-exponent] * len(scales), radius, 0.0)
+        else:
+            self.core = _core.Metric(self._whitening, 1.0, self.rounding)
+
+    @classmethod
+    def of_matrix(cls, matrix: Floats) -> "Metric":
+        """From a symmetric H with a positive diagonal. Raises LinAlgError unless it is definite."""
+        is_diagonal = np.count_nonzero(matrix) == len(matrix)
+        return cls(np.sqrt(matrix.diagonal()).tolist(), None if is_diagonal else matrix)
+
+    @property
+    def is_diagonal(self) -> bool:
+        return self._matrix is None
+
+    def matrix(self) -> Floats:
+        return np.diag(np.square(self.scales)) if self._matrix is None else self._matrix.copy()
+
+    def section_widths(self) -> list[float]:
+        """The bandwidth along each axis with the other coordinates held fixed."""
+        if self._matrix is None:
+            return self.scales
+        dims = len(self.scales)
+        return [1 / math.hypot(*self._whitening[axis::dims]) for axis in range(dims)]
+
+    def widened(self, factor: float) -> _core.Metric:
+        """The metric of a bandwidth that is `factor` times this one."""
+        return _core.Metric(self._whitening, factor, self.rounding)
+
+    def frame(self, origin: Sequence[float], scale: float = 1.0) -> _core.Frame:
+        """The map ``x -> scale * W (x - origin)``."""
+        return _core.Frame(origin, [scale * entry for entry in self._whitening])
+
+    def whiten(self, points: Floats, origin: Sequence[float]) -> Floats:
+        """The (d, n) whitened coordinates."""
+        by_axis = np.empty(points.shape[::-1])
+        _core.extent(points, self.frame(origin), by_axis)
+        return by_axis
+
+    def box(self, cloud: Cloud, origin: list[float]) -> Box:
+        if self._matrix is not None:
+            return Box(origin, *_core.extent(cloud.points, self.frame(origin)))
+        low, high = [], []
+        for axis, scale in enumerate(self._whitening):
+            low.append((cloud.low[axis] - origin[axis]) * scale)
+            high.append((cloud.high[axis] - origin[axis]) * scale)
+        return Box(origin, low, high)
+
+    def require_measurable(self, cloud: Cloud, name: str) -> None:
+        for low, high, width in zip(cloud.low, cloud.high, self.section_widths(), strict=True):
+            largest = max(-low, high)
+            if largest > min(_FARTHEST * width, 8e307):
+                raise ValueError(
+                    f"{name} has a value of magnitude {largest:.3g}, but the limit is {_FARTHEST:g} "
+                    f"bandwidths of {width:.3g}, or 8e307. If it marks missing data, use NaN."
+                )
+
+
+def _root_and_inverse(matrix: Floats, scales: Floats) -> tuple[Floats, Floats]:
+    """The Cholesky root of H's correlation matrix, and its inverse."""
+    root = np.linalg.cholesky(matrix / scales / scales[:, None])
+    thinnest = root.diagonal().min() ** 2
+    if not thinnest > _THINNEST:
+        raise np.linalg.LinAlgError("the matrix is singular to working precision")
+    inverse = np.tril(np.linalg.inv(root))
+    if thinnest < 1e-3:
+        # The factorisation has lost digits. Whiten what is left over, measured in long double.
+        wide = inverse.astype(np.longdouble) / scales
+        left_over = (wide @ matrix @ wide.T).astype(np.float64)
+        inverse = np.tril(np.linalg.solve(np.linalg.cholesky(left_over), inverse))
+    return root, inverse

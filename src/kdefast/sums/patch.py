@@ -1,0 +1,138 @@
+"""One lattice of the binned method: a smoothed field, and the bound on its error."""
+
+import math
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from kdefast import _core
+from kdefast.arrays import Floats
+from kdefast.sums import costs
+from kdefast.sums.metric import Box
+from kdefast.sums.problem import Sources
+from kdefast.sums.spline import ADDITION_SHARE, SPARE_SHARE, Spline
+
+_UNIT_ROUNDOFF = 2.0**-53
+
+
+class Site(NamedTuple):
+    """Where a lattice goes. Both boxes have the same origin."""
+
+    served: Box  # The targets that it answers.
+    spanned: Box  # Those, and every source within the margin of them.
+
+    def volume(self) -> float:
+        """In bandwidths, with room for the stencils at the edges."""
+        volume = 1.0
+        for low, high in zip(self.spanned.low, self.spanned.high, strict=True):
+            volume *= high - low + 3
+        return volume
+
+
+class Patch:
+    """The sums of one column of weights over a site."""
+
+    def __init__(self, sources: Sources, column: int, site: Site, spline: Spline, rtol: float):
+        self._sources, self._spline, self._origin = sources, spline, site.served.origin
+        cells, block = spline.cells, spline.block
+        self._corner, self._shape, low, high = [], [], [], []
+        for axis, start in enumerate(site.spanned.low):
+            corner = math.floor(start * cells) - 1
+            # Four spare nodes make room for stencil rows that are padded to whole vectors.
+            length = math.ceil(site.spanned.high[axis] * cells) - corner + spline.order + 5
+            self._corner.append(corner)
+            self._shape.append(-(-length // block) * block)
+            low.append(site.served.low[axis] * cells - corner)
+            high.append(site.served.high[axis] * cells - corner)
+        self._frame = sources.metric.frame(self._origin, cells)
+
+        nodes = self._spread(sources.column(column), rtol)
+        self._masses = _block_sums(nodes, self._shape, block)
+        total = sources.totals[column]
+        rounding = self._smooth(nodes, SPARE_SHARE * rtol * total / sources.count / 4)
+        self._field = self._view(nodes, low, high)
+        self._distant = total * math.exp(-0.5 * spline.margin**2) + rounding
+        #: Bounds the excess error at every target.
+        self.floor = self._distant + 1.1 * sources.dims * total * spline.envelope.largest_excess
+
+    def values(self, points: Floats) -> Floats:
+        """NaN at the points that the site does not serve."""
+        return self._field.gather(points)
+
+    def local_floor(self, points: Floats) -> Floats:
+        """A tighter bound than `floor`, from the mass near each point that the site serves."""
+        return self._excess.gather(points) + self._distant
+
+    def _view(self, nodes: Floats, low: list[float], high: list[float]) -> _core.Lattice:
+        order = self._spline.order
+        return _core.Lattice(nodes, self._shape, order, self._frame, self._corner, low, high)
+
+    def _spread(self, weights: Floats | None, rtol: float) -> Floats:
+        """In batches so short that rounding stays within its share even if all points are tied."""
+        points, size = self._sources.cloud.points, math.prod(self._shape)
+        low = [0.0] * len(self._shape)
+        high = [length - self._spline.order - 4.0 for length in self._shape]
+        batch = int(ADDITION_SHARE * rtol / _UNIT_ROUNDOFF)
+        total = None
+        for start in range(0, len(points), batch):
+            rows, nodes = slice(start, start + batch), np.zeros(size)
+            self._view(nodes, low, high).spread(
+                points[rows], None if weights is None else weights[rows]
+            )
+            total = nodes if total is None else np.add(total, nodes, out=total)
+        assert total is not None
+        return total
+
+    def _smooth(self, nodes: Floats, harmless: float) -> float:
+        """Filter every axis, and return a bound on the rounding that is not relative.
+
+        A long filter is quicker by FFT, but that spreads the rounding of the peaks over the whole
+        lattice, so it is used only while that stays below `harmless`.
+        """
+        taps, dims = self._spline.taps, len(self._shape)
+        if costs.fft_filter(nodes.size, dims) < costs.sliding_filter(nodes.size, dims, taps.size):
+            gain = float(abs(taps).sum()) ** dims * math.log2(2 * nodes.size)
+            rounding = _UNIT_ROUNDOFF * gain * math.sqrt(np.einsum("i,i", nodes, nodes))
+            if rounding <= harmless:
+                _smooth_by_fft(nodes.reshape(self._shape), taps)
+                return rounding
+        for axis in reversed(range(dims)):
+            _core.smooth(nodes, self._shape, axis, taps)
+        return 0.0
+
+    @cached_property
+    def _excess(self) -> _core.Lattice:
+        """Per block, the sum over the sources of ``prod(kernel + excess) - prod(kernel)``."""
+        spline, envelope = self._spline, self._spline.envelope
+        shape = [length // spline.block for length in self._shape]
+        plain, excess = np.abs(self._masses), np.zeros(self._masses.size)
+        for axis in range(len(shape)):
+            fresh = plain.copy()
+            _core.smooth(fresh, shape, axis, envelope.excess)
+            _core.smooth(excess, shape, axis, envelope.kernel + envelope.excess)
+            _core.smooth(plain, shape, axis, envelope.kernel)
+            excess += fresh
+        frame = self._sources.metric.frame(self._origin, spline.cells / spline.block)
+        # A point lies between the middle two nodes of its stencil.
+        corner = [(corner - spline.order // 2 + 1) / spline.block for corner in self._corner]
+        high = [length - 1e-6 for length in shape]
+        return _core.Lattice(excess, shape, 1, frame, corner, [0.0] * len(shape), high)
+
+
+def _block_sums(nodes: Floats, shape: list[int], block: int) -> Floats:
+    inner = nodes.size
+    for length in shape:
+        inner //= length
+        nodes = np.add.reduce(nodes.reshape(-1, block, inner), axis=1)
+    return nodes.ravel()
+
+
+def _smooth_by_fft(nodes: Floats, taps: Floats) -> None:
+    reach = taps.size // 2
+    for axis in range(nodes.ndim):
+        lines = np.moveaxis(nodes, axis, -1)
+        needed = lines.shape[-1] + taps.size
+        size = min(factor << (needed // factor).bit_length() for factor in (1, 3, 5))
+        spectrum = np.fft.rfft(lines, size) * np.fft.rfft(taps, size)
+        lines[...] = np.fft.irfft(spectrum, size)[..., reach : reach + lines.shape[-1]]

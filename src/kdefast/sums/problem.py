@@ -1,0 +1,96 @@
+"""What a kernel sum is over, what is asked of it, and what a method offers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from kdefast import _core
+from kdefast.arrays import Cloud, Floats, Indices
+from kdefast.kernels import Kernel
+from kdefast.sums.metric import Metric
+
+
+@dataclass(slots=True)
+class Sources:
+    """Weighted points under a kernel. Each of the k columns of weights makes one sum."""
+
+    cloud: Cloud
+    weights: Floats | None  # (n, k) and non-negative; None is one column of ones.
+    totals: list[float]  # Of the columns.
+    metric: Metric
+    kernel: Kernel
+
+    @property
+    def count(self) -> int:
+        return len(self.cloud.points)
+
+    @property
+    def dims(self) -> int:
+        return len(self.cloud.low)
+
+    def column(self, index: int) -> Floats | None:
+        return None if self.weights is None else self.weights[:, index : index + 1]
+
+    def weights_at(self, rows: Indices | slice) -> Floats | float:
+        """The first column's weights."""
+        return 1.0 if self.weights is None else self.weights[rows, 0]
+
+    def subset(self, rows: Indices) -> "Sources":
+        weights = None if self.weights is None else self.weights[rows]
+        totals = [float(len(rows))] if weights is None else weights.sum(axis=0).tolist()
+        return Sources(Cloud.of(self.cloud.points[rows]), weights, totals, self.metric, self.kernel)
+
+
+@dataclass(slots=True)
+class Request:
+    """The (k, m) sums of ``weight * K(u) / K(0)`` at some targets, to ``atol + rtol * sum``."""
+
+    targets: Cloud
+    rtol: float
+    atol: list[float]  # One per column.
+    log: bool = False  # Return logarithms, which never underflow. atol is zero.
+    # The source that each target is, and leaves out. There is one column.
+    own: Indices | None = None
+    # If not None, rtol may be taken of the largest sum, or of this value if that is more. There is
+    # one column.
+    peak: float | None = None
+
+    @property
+    def count(self) -> int:
+        return len(self.targets.points)
+
+    def subset(self, rows: Indices) -> "Request":
+        own = None if self.own is None else self.own[rows]
+        return replace(self, targets=Cloud.of(self.targets.points[rows]), own=own)
+
+    def given_peak(self, peak: float) -> "Request":
+        """A pointwise request that meets this one, given a lower bound of the largest sum."""
+        spare = self.rtol / 2 * max(peak, self.peak or 0.0)
+        return replace(self, rtol=self.rtol / 2, atol=[self.atol[0] + spare], peak=None)
+
+    def summation(self, sources: Sources) -> _core.Summation:
+        # Sums this small may be zero, and without an absolute floor no far source could be dropped.
+        floor = 0.0 if self.log else 1e-290 * self.rtol / sources.count
+        atol = [max(a, floor * total) for a, total in zip(self.atol, sources.totals, strict=True)]
+        return _core.Summation(sources.kernel.code, sources.metric.core, self.rtol, atol, self.log)
+
+    def zeros(self) -> Floats:
+        """The answer when there are no sources."""
+        return np.full((len(self.atol), self.count), -np.inf if self.log else 0.0)
+
+
+class Offer(NamedTuple):
+    """One method's way to answer a request."""
+
+    method: str
+    seconds: float  # Predicted, in all.
+    building: float  # The part of that which later requests would not pay again.
+    run: Callable[[Request], Floats]
+    describe: Callable[[], dict[str, object]] = dict
+
+
+class Method(Protocol):
+    def offer(self, request: Request, to_beat: float, credit: float) -> Offer | None:
+        """None if it is plain that the seconds, less `credit` for building, exceed `to_beat`."""
