@@ -1,0 +1,41 @@
+"""Runs each contender of a job, and ends with a table of times, errors and ratios."""
+
+from collections import defaultdict
+
+import pytest
+
+RESULTS = defaultdict(dict)  # job -> contender -> (median seconds, error)
+GOALS = {}
+
+
+@pytest.fixture
+def race(benchmark):
+    def run(job, goal, contender, function, error_of):
+        benchmark.group = job
+        error = error_of(benchmark(function))
+        benchmark.extra_info["error"] = error
+        if benchmark.stats:
+            RESULTS[job][contender] = (benchmark.stats["median"], error)
+            GOALS[job] = goal
+        return error
+
+    return run
+
+
+def pytest_terminal_summary(terminalreporter):
+    terminalreporter.section("kdefast against the fastest peer (medians)")
+    write = terminalreporter.write_line
+    write("| Job | kdefast | Error | Fastest peer | Its time | Its error | Ratio | Goal |")
+    write("|---|--:|--:|---|--:|--:|--:|--:|")
+    for job, results in RESULTS.items():
+        ours = results.pop("kdefast", None)
+        if ours and results:
+            name, peer = min(results.items(), key=lambda item: item[1])
+            write(
+                f"| {job} | {_time(ours[0])} | {ours[1]:.0e} | {name} | {_time(peer[0])} "
+                f"| {peer[1]:.0e} | {peer[0] / ours[0]:.1f}x | {GOALS[job]}x |"
+            )
+
+
+def _time(seconds):
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
