@@ -4,18 +4,24 @@ from collections import defaultdict
 
 import pytest
 
-RESULTS = defaultdict(dict)  # job -> contender -> (median seconds, error)
+RESULTS = defaultdict(dict)  # job -> contender -> (seconds, error)
 GOALS = {}
+LINES = []
+
+
+@pytest.fixture
+def report():
+    return LINES.append
 
 
 @pytest.fixture
 def race(benchmark):
-    def run(job, goal, contender, function, error_of):
+    def run(job, goal, contender, function, error_of, statistic="median"):
         benchmark.group = job
         error = error_of(benchmark(function))
         benchmark.extra_info["error"] = error
         if benchmark.stats:
-            RESULTS[job][contender] = (benchmark.stats["median"], error)
+            RESULTS[job][contender] = (benchmark.stats[statistic], error)
             GOALS[job] = goal
         return error
 
@@ -23,7 +29,7 @@ def race(benchmark):
 
 
 def pytest_terminal_summary(terminalreporter):
-    terminalreporter.section("kdefast against the fastest peer (medians)")
+    terminalreporter.section("kdefast against the fastest peer")
     write = terminalreporter.write_line
     write("| Job | kdefast | Error | Fastest peer | Its time | Its error | Ratio | Goal |")
     write("|---|--:|--:|---|--:|--:|--:|--:|")
@@ -33,8 +39,10 @@ def pytest_terminal_summary(terminalreporter):
             name, peer = min(results.items(), key=lambda item: item[1])
             write(
                 f"| {job} | {_time(ours[0])} | {ours[1]:.0e} | {name} | {_time(peer[0])} "
-                f"| {peer[1]:.0e} | {peer[0] / ours[0]:.1f}x | {GOALS[job]}x |"
+                f"| {peer[1]:.0e} | {peer[0] / ours[0]:.3g}x | {GOALS[job]}x |"
             )
+    for line in LINES:
+        write(line)
 
 
 def _time(seconds):

@@ -35,7 +35,7 @@ def _some_rows(values, n):
 
 
 def error_of_peak(data, bandwidth, nodes, values, kernel="gaussian"):
-    """The largest error at some nodes, over the peak. Nodes are drawn from the grid's upper part."""
+    """The largest error at some of the grid's higher nodes, over the peak."""
     high = np.flatnonzero(values > 1e-3 * values.max())
     rows = high[_some_rows(values[high], len(data))]
     exact = exact_pdf(data, nodes[rows], bandwidth, kernel)

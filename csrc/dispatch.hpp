@@ -14,13 +14,17 @@ struct Loops {
   const char* name;
   void (*transform)(const Points&, const Frame&, double* out, Index out_stride);
   void (*widen)(const double* values, Index count, double& low, double& high);
-  double (*mark_inside)(const double* coordinates, Index stride, Index count, Index dims,
-                        const Region&, double* weights, std::uint8_t* marks);
+  void (*flag_inside)(const double* coordinates, Index stride, Index count, Index dims,
+                      const Region&, double* flags);
+  double (*weigh_flagged)(const double* flags, const double* weights, Index count,
+                          std::uint8_t* marks);
+  void (*widen_flagged)(const double* flags, const double* values, Index count, double& low,
+                        double& high);
   void (*add_products)(const double* columns, Index stride, Index count, Index dims,
                        const double* weights, double* sums);
   void (*sum_block)(const Summation&, const Sources&, const TreeView*, const TargetBlock&,
                     double* scratch);
-  void (*spread)(const Lattice&, const Sources&, Index cell_stride);
+  void (*spread)(const Lattice&, const Sources&);
   void (*gather)(const Lattice&, const Points&, double* out);
   void (*find_tiles)(const Lattice&, const Points&, const int* shifts, const Index* tiles,
                      std::uint16_t* keys);

@@ -1,17 +1,19 @@
 #include "lattice.hpp"
 
 #include <cmath>
+#include <numeric>
 #include <stdexcept>
 
 #include "buffer.hpp"
-#include "counting_sort.hpp"
 #include "dispatch.hpp"
+#include "parallel.hpp"
+#include "tiles.hpp"
 
 namespace kdefast {
 namespace {
 
 constexpr Index kPointsPerTask = 1 << 14;
-constexpr Index kPointsPerSort = 1 << 21;
+constexpr Index kPointsPerSort = 1 << 20;
 constexpr Index kCachedNodes = 1 << 17;      // What a core's own cache holds.
 constexpr Index kMostCopiedNodes = 1 << 24;  // In all the threads' copies of a lattice.
 
@@ -28,71 +30,17 @@ void require_stencils_inside(const Lattice& lattice) {
   if (!inside) throw std::invalid_argument("stencils would reach past the lattice");
 }
 
-// Points sorted by the tile of the lattice that they fall in. Tiles are wider than stencils, so
-// two tiles with another between them touch no node in common.
-class Tiles {
- public:
-  Tiles(const Lattice& lattice, Index most_points)
-      : lattice_(lattice), rows_(most_points), keys_(most_points) {
-    for (int axis = 0; axis < lattice.dims; ++axis) {
-      shifts_[axis] = lattice.dims == 1 ? 12 : lattice.dims == 2 ? 6 : axis == 2 ? 5 : 4;
-    }
-    while (count_tiles() >= 1 << 13) {
-      for (int& shift : shifts_) ++shift;
-    }
-  }
+void fill(double* values, Index count, double value) {
+  parallel_ranges(count, 1 << 18, threads_for(0.5 * count),
+                  [&](Index begin, Index end) { std::fill(values + begin, values + end, value); });
+}
 
-  // The points that touch nothing come last, as tile count().
-  void sort(const Points& points) {
-    starts_ = counting_sort(
-        points.count, count_ + 1, keys_.data(),
-        [&](Index begin, Index end, std::uint16_t* keys) {
-          loops().find_tiles(lattice_, points.slice(begin, end), shifts_, shape_, keys);
-        },
-        [&](Index row, Index position) { rows_[position] = row; });
-  }
-
-  Index count() const { return count_; }
-  const Index* rows(Index tile) const { return &rows_[starts_[tile]]; }
-  Index size(Index tile) const { return starts_[tile + 1] - starts_[tile]; }
-
-  // The occupied tiles whose coordinates have the parities in the bits of `colour`, largest first.
-  std::vector<Index> of_colour(int colour) const {
-    std::vector<Index> tiles;
-    for (Index tile = 0; tile < count_; ++tile) {
-      Index parities = 0;
-      for (Index axis = lattice_.dims - 1, rest = tile; axis >= 0; rest /= shape_[axis--]) {
-        parities |= rest % shape_[axis] % 2 << axis;
-      }
-      if (parities == colour && size(tile) > 0) tiles.push_back(tile);
-    }
-    std::sort(tiles.begin(), tiles.end(), [&](Index a, Index b) { return size(a) > size(b); });
-    return tiles;
-  }
-
- private:
-  Index count_tiles() {
-    count_ = 1;
-    for (int axis = 0; axis < lattice_.dims; ++axis) {
-      count_ *= shape_[axis] = (lattice_.shape[axis] >> shifts_[axis]) + 1;
-    }
-    return count_;
-  }
-
-  const Lattice& lattice_;
-  int shifts_[kMaxLatticeDims] = {};
-  Index shape_[kMaxLatticeDims] = {}, count_ = 0;
-  Buffer<Index> rows_;
-  Buffer<std::uint16_t> keys_;
-  std::vector<Index> starts_;
-};
-
-void spread_in_steps(const Lattice& lattice, const Sources& sources, Index cell_stride) {
+void spread_in_steps(const Lattice& lattice, const Sources& sources) {
   const Index count = sources.points.count;
   for (Index begin = 0; begin < count; begin += kPointsPerTask) {
     if (begin) check_in();
     const Index end = std::min(count, begin + kPointsPerTask);
-    loops().spread(lattice, sources.slice(begin, end), cell_stride);
+    loops().spread(lattice, sources.slice(begin, end));
   }
 }
 
@@ -109,7 +57,8 @@ void spread_by_copies(const Lattice& lattice, const Sources& sources, int copies
       own.nodes = (parts[begin / part_size] = Buffer<double>(size * width)).data();
       std::fill_n(own.nodes, size * width, 0.0);
     }
-    spread_in_steps(own, sources.slice(begin, end), width);
+    own.cell_stride = width;
+    spread_in_steps(own, sources.slice(begin, end));
   });
   const int threads = threads_for(0.3 * size * width * copies);
   parallel_ranges(size, kPointsPerTask, threads, [&](Index begin, Index end) {
@@ -123,36 +72,72 @@ void spread_by_copies(const Lattice& lattice, const Sources& sources, int copies
   });
 }
 
+// Calls visit(sheet, begin, end) for the sorted rows of each sheet in [first, last) that suits a
+// copy, and visit(-1, begin, end) for the runs of rows between them.
+template <class Visit>
+void for_sheets(const Tiles& tiles, const Sheet& copy, Index first, Index last, Visit visit) {
+  Index done = tiles.start(first);
+  for (Index sheet = first; sheet < last; ++sheet) {
+    if (!copy.suits(sheet)) continue;
+    visit(-1, done, tiles.start(sheet));
+    visit(sheet, tiles.start(sheet), done = tiles.start(sheet + 1));
+  }
+  visit(-1, done, tiles.start(last));
+}
+
 // Threads share the lattice, working on tiles that are never neighbours.
-void spread_by_tiles(const Lattice& lattice, const Sources& sources, int threads) {
-  const Index count = sources.points.count;
-  Tiles tiles(lattice, std::min(count, kPointsPerSort));
-  for (Index begin = 0; begin < count; begin += kPointsPerSort) {
-    const Sources batch = sources.slice(begin, std::min(count, begin + kPointsPerSort));
-    tiles.sort(batch.points);
-    for (int colour = 0; colour < 1 << lattice.dims; ++colour) {
-      const std::vector<Index> todo = tiles.of_colour(colour);
-      parallel_for(std::ssize(todo), threads, [&](Index i) {
-        const Index *rows = tiles.rows(todo[i]), size = tiles.size(todo[i]);
-        spread_in_steps(lattice, {batch.points.pick(rows, size), batch.weights.pick(rows, size)},
-                        1);
-      });
+void spread_by_tiles(const Lattice& lattice, const Sources& batch, const Tiles& tiles,
+                     int threads) {
+  const Index count = batch.points.count, sheets = tiles.sheets_per_tile();
+  const Sources sorted{batch.points.pick(tiles.rows(), count),
+                       batch.weights.pick(tiles.rows(), count)};
+  for (int colour = 0; colour < tiles.colour_count(); ++colour) {
+    const std::vector<Index> todo = tiles.of_colour(colour);
+    parallel_for(std::ssize(todo), threads, [&](Index i) {
+      Sheet copy(tiles);
+      const auto add = [&](Index sheet, Index begin, Index end) {
+        spread_in_steps(sheet < 0 ? lattice : copy.cleared(sheet), sorted.slice(begin, end));
+        if (sheet >= 0) copy.add_back();
+      };
+      for_sheets(tiles, copy, todo[i] * sheets, (todo[i] + 1) * sheets, add);
+    });
+  }
+}
+
+// Gathers into out[i], or out[rows[i]] for a list of rows, where a point touches the lattice.
+void gather_touching(const Lattice& lattice, const Points& points, double* out) {
+  constexpr Index kStep = 1024;
+  double values[kStep];
+  for (Index begin = 0; begin < points.count; begin += kStep) {
+    const Points some = points.slice(begin, std::min(points.count, begin + kStep));
+    for (Index i = 0; some.rows && i < some.count; ++i) __builtin_prefetch(out + some.rows[i]);
+    loops().gather(lattice, some, values);
+    for (Index i = 0; i < some.count; ++i) {
+      if (!std::isnan(values[i])) out[some.rows ? some.rows[i] : begin + i] = values[i];
     }
   }
 }
 
-void gather_by_tiles(const Lattice& lattice, const Points& points, int threads, double* out) {
-  constexpr Index kStep = 2048;
-  Tiles tiles(lattice, std::min(points.count, kPointsPerSort));
-  for (Index first = 0; first < points.count; first += kPointsPerSort) {
-    const Points batch = points.slice(first, std::min(points.count, first + kPointsPerSort));
-    tiles.sort(batch);
-    parallel_ranges(batch.count, kStep, threads, [&](Index begin, Index end) {
-      const Index* rows = tiles.rows(0) + begin;
-      double values[kStep];
-      loops().gather(lattice, batch.pick(rows, end - begin), values);
-      for (Index i = 0; i < end - begin; ++i) out[first + rows[i]] = values[i];
+void gather_by_tiles(const Lattice& lattice, const Points& batch, const Tiles& tiles, int threads,
+                     double* out) {
+  const Points sorted = batch.pick(tiles.rows(), batch.count);
+  const Index task_size = lattice.dims == 3 ? 16 : 1;
+  parallel_ranges(tiles.sheet_count(), task_size, threads, [&](Index first, Index last) {
+    Sheet copy(tiles);
+    for_sheets(tiles, copy, first, last, [&](Index sheet, Index begin, Index end) {
+      gather_touching(sheet < 0 ? lattice : copy.copied(sheet), sorted.slice(begin, end), out);
     });
+  });
+}
+
+// Calls visit(begin, end, tiles) for each batch of the points, once it has been sorted.
+template <class Visit>
+void for_sorted_batches(const Lattice& lattice, const Points& points, Visit visit) {
+  Tiles tiles(lattice, std::min(points.count, kPointsPerSort));
+  for (Index begin = 0; begin < points.count; begin += kPointsPerSort) {
+    const Index end = std::min(points.count, begin + kPointsPerSort);
+    tiles.sort(points.slice(begin, end));
+    visit(begin, end, tiles);
   }
 }
 
@@ -165,26 +150,56 @@ bool repays_sorting(const Lattice& lattice) {
 
 void spread(const Lattice& lattice, const Sources& sources) {
   require_stencils_inside(lattice);
+  // Fresh pages that are read before they are written fault twice, so calloc is no quicker.
+  fill(lattice.nodes, lattice.size(), 0.0);
   const double work = sources.points.count * nanoseconds_per_point(lattice);
   const int threads = threads_for(work);
   const Index copied = threads * lattice.size() * (lattice.dims == 1 ? lattice.order : 1);
   if (threads == 1 && copied > sources.points.count) {
-    spread_in_steps(lattice, sources, 1);
+    spread_in_steps(lattice, sources);
   } else if (repays_sorting(lattice) || copied > std::min<double>(kMostCopiedNodes, work)) {
-    spread_by_tiles(lattice, sources, threads);
+    for_sorted_batches(lattice, sources.points, [&](Index begin, Index end, const Tiles& tiles) {
+      spread_by_tiles(lattice, sources.slice(begin, end), tiles, threads);
+    });
   } else {
     spread_by_copies(lattice, sources, threads);
   }
 }
 
-void gather(const Lattice& lattice, const Points& points, double* out) {
+void gather(const Lattice& lattice, const Points& points, bool merge, double* out) {
   require_stencils_inside(lattice);
   const int threads = threads_for(points.count * nanoseconds_per_point(lattice));
   if (repays_sorting(lattice) && points.count > kPointsPerTask) {
-    return gather_by_tiles(lattice, points, threads, out);
+    if (!merge) fill(out, points.count, NAN);
+    return for_sorted_batches(lattice, points, [&](Index begin, Index end, const Tiles& tiles) {
+      gather_by_tiles(lattice, points.slice(begin, end), tiles, threads, out + begin);
+    });
   }
   parallel_ranges(points.count, kPointsPerTask, threads, [&](Index begin, Index end) {
-    loops().gather(lattice, points.slice(begin, end), out + begin);
+    (merge ? gather_touching : loops().gather)(lattice, points.slice(begin, end), out + begin);
+  });
+}
+
+void block_sums(const Lattice& lattice, Index block, double* sums) {
+  // Missing axes count as one node, in blocks of one.
+  const int dims = lattice.dims;
+  const Index length = lattice.shape[dims - 1], columns = dims > 1 ? lattice.shape[dims - 2] : 1;
+  const Index wide = dims > 1 ? block : 1, deep = dims > 2 ? block : 1;
+  const Index across = columns / wide, bundles = lattice.size() / (length * wide * deep);
+  parallel_ranges(bundles, 32, threads_for(0.3 * lattice.size()), [&](Index first, Index last) {
+    std::vector<double> line(length);
+    for (Index bundle = first; bundle < last; ++bundle) {
+      std::fill(line.begin(), line.end(), 0.0);
+      for (Index i = 0; i < deep * wide; ++i) {
+        const Index row =
+            (bundle / across * deep + i / wide) * columns + bundle % across * wide + i % wide;
+        for (Index k = 0; k < length; ++k) line[k] += lattice.nodes[row * length + k];
+      }
+      for (Index k = 0; k < length / block; ++k) {
+        sums[bundle * (length / block) + k] =
+            std::accumulate(&line[k * block], &line[k * block] + block, 0.0);
+      }
+    }
   });
 }
 

@@ -7,9 +7,8 @@
 
 #ifdef _OPENMP
 #include <omp.h>
-#ifndef _WIN32
 #include <pthread.h>
-#endif
+#include <time.h>
 #endif
 
 namespace kdefast {
@@ -25,7 +24,6 @@ struct Job {
   Index count;
   const std::function<void(Index)>& task;
   std::atomic<Index> next = 0;
-  std::atomic<int> finished_threads = 0;
   std::atomic<bool> failed = false;
   std::exception_ptr failure = nullptr;
 
@@ -43,62 +41,97 @@ bool (*should_stop)() = nullptr;
 thread_local Job* current_job = nullptr;
 thread_local Clock::time_point next_poll;
 
-void take_tasks(Job& job) {
-  for (Index i = job.next++; i < job.count; i = job.next++) {
-    check_in();
-    job.task(i);
+Clock::time_point poll() {
+  if (current_job && current_job->failed) throw Interrupted{};
+  const auto now = Clock::now();
+  if (now < next_poll) return now;
+  next_poll = now + kPollInterval;
+  if (should_stop && should_stop()) throw Interrupted{};
+  return now;
+}
+
+// Runs tasks until there are none left, or until it is time to stop taking them.
+void take_tasks(Job& job, Clock::time_point until = Clock::time_point::max()) {
+  while (job.next < job.count && poll() < until) {
+    if (const Index i = job.next++; i < job.count) job.task(i);
   }
 }
 
 #ifdef _OPENMP
 
-#ifndef _WIN32
 // libgomp's threads do not survive a fork, and the child would wait for them for ever.
 const int fork_handler =
     pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
-#endif
 
+const int cores_at_start = omp_get_num_procs();
+
+// OpenMP reads the affinity mask once, so its default has to be told of a later change.
 int available_threads() {
-  // OpenMP reads the affinity mask once, so its default has to be told of a later change.
-  static const int cores_at_start = omp_get_num_procs();
   const int wanted = omp_get_max_threads();
   return wanted == cores_at_start ? std::min(wanted, omp_get_num_procs()) : wanted;
 }
 
-void run_on_team(Job& job, int threads) {
-#pragma omp parallel num_threads(threads)
+std::chrono::nanoseconds processor_time() {
+  timespec time;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+// Returns the processor time that the tasks took.
+std::chrono::nanoseconds run_on_team(Job& job) {
+  std::atomic<std::chrono::nanoseconds::rep> worked = 0;
+  std::atomic<int> finished = 0;
+#pragma omp parallel num_threads(available_threads())
   {
     current_job = &job;
+    const auto start = processor_time();
     job.guard([&] { take_tasks(job); });
+    worked += (processor_time() - start).count();
     // Wait here and not in OpenMP's barrier, which spins: a thread that shares this core can
     // finish meanwhile, and the calling thread goes on polling.
-    for (++job.finished_threads; job.finished_threads < omp_get_num_threads();) {
-      if (!job.failed) job.guard(check_in);
-      std::this_thread::yield();
+    for (++finished; finished < omp_get_num_threads(); std::this_thread::yield()) {
+      if (!job.failed) job.guard(poll);
     }
     current_job = nullptr;
   }
   if (job.failure) std::rethrow_exception(job.failure);
+  return std::chrono::nanoseconds(worked);
+}
+
+// On a busy machine a team waits whole time slices for its last thread, and loses to one thread.
+// So keep account of the time that it saves. When it runs into debt, the calling thread does the
+// tasks alone for a while: briefly after one hiccup, and then for so long that the debts are a
+// small share.
+void share_tasks(Job& job) {
+  constexpr Clock::duration kMostSavings = 4ms, kLongestRest = 500ms;
+  thread_local Clock::duration savings = kMostSavings;
+  thread_local Clock::time_point rested;
+  thread_local int rest_per_debt = 1;
+  take_tasks(job, rested);
+  if (job.next + 1 >= job.count) return take_tasks(job);
+  const auto start = Clock::now();
+  const auto worked = run_on_team(job);
+  const auto end = Clock::now();
+  savings = std::min<Clock::duration>(savings + worked - (end - start), kMostSavings);
+  if (savings == kMostSavings) rest_per_debt = 1;
+  if (savings >= 0ms) return;
+  rested = end + std::min(-rest_per_debt * savings, kLongestRest);
+  rest_per_debt = std::min(4 * rest_per_debt, 64);
+  savings = 0ms;
 }
 
 #else
 
 int available_threads() { return 1; }
-void run_on_team(Job& job, int) { take_tasks(job); }
+void share_tasks(Job& job) { take_tasks(job); }
 
 #endif
 
 }  // namespace
 
-void set_interrupt_poll(bool (*poll)()) { should_stop = poll; }
+void set_interrupt_poll(bool (*ask)()) { should_stop = ask; }
 
-void check_in() {
-  if (current_job && current_job->failed) throw Interrupted{};
-  const auto now = Clock::now();
-  if (now < next_poll) return;
-  next_poll = now + kPollInterval;
-  if (should_stop && should_stop()) throw Interrupted{};
-}
+void check_in() { poll(); }
 
 int threads_for(double nanoseconds) {
   const double worth = nanoseconds / kNanosecondsPerThread;
@@ -108,7 +141,7 @@ int threads_for(double nanoseconds) {
 void parallel_for(Index count, int threads, const std::function<void(Index)>& task) {
   Job job{count, task};
   if (threads > 1 && count > 1 && !current_job) {
-    run_on_team(job, available_threads());
+    share_tasks(job);
   } else {
     take_tasks(job);
   }

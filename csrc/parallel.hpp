@@ -13,8 +13,8 @@ namespace kdefast {
 // alone, never by timing, so results are the same bits from run to run.
 int threads_for(double nanoseconds);
 
-// Runs task(0) ... task(count - 1) in any order, on up to `threads` threads. Throws what a task
-// threw, or Interrupted.
+// Runs task(0) ... task(count - 1) in any order, in parallel unless `threads` is 1. Throws
+// what a task threw, or Interrupted.
 void parallel_for(Index count, int threads, const std::function<void(Index)>& task);
 
 constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }

@@ -22,7 +22,7 @@ struct Pass {
 
   Pass(const Points& points, Index work_per_point)
       : count(points.count),
-        chunk_size(std::min(count, 2 * tile_size(points.dims))),
+        chunk_size(std::min(ceil_div(count, 8) * 8, 2 * tile_size(points.dims))),
         part_size(std::max(ceil_div(count, 256), 1 + (Index{1} << 16) / points.dims)),
         parts(ceil_div(count, part_size)),
         threads(threads_for(kNanosecondsPerValue * count * work_per_point)) {}
@@ -42,20 +42,13 @@ struct Pass {
 // Rounds a part's results up to whole cache lines, with one to spare, so that no two share one.
 Index apart(Index doubles) { return (doubles + 15) / 8 * 8; }
 
-}  // namespace
-
-void extent(const Points& points, const Frame& frame, double* low, double* high, double* copy) {
-  const Index dims = points.dims, room = apart(dims);
-  const Pass pass(points, copy ? 3 * dims : dims);
+// Joins the boxes that widen(begin, end, scratch, lows, highs) grows over the chunks of each part.
+template <class Widen>
+void bound(const Pass& pass, Index dims, double* low, double* high, Widen widen) {
+  const Index room = apart(dims);
   std::vector lows(pass.parts * room, kInfinity), highs(pass.parts * room, -kInfinity);
-  pass.run(dims, [&](Index part, Index begin, Index end, double* scratch) {
-    double* images = copy ? copy + begin : scratch;
-    const Index stride = copy ? points.count : pass.chunk_size;
-    loops().transform(points.slice(begin, end), frame, images, stride);
-    for (Index axis = 0; axis < dims; ++axis) {
-      const Index at = part * room + axis;
-      loops().widen(images + axis * stride, end - begin, lows[at], highs[at]);
-    }
+  pass.run(dims + 1, [&](Index part, Index begin, Index end, double* scratch) {
+    widen(begin, end, scratch, &lows[part * room], &highs[part * room]);
   });
   for (Index axis = 0; axis < dims; ++axis) {
     low[axis] = kInfinity;
@@ -67,17 +60,52 @@ void extent(const Points& points, const Frame& frame, double* low, double* high,
   }
 }
 
+// Writes the images of the points to `scratch`, and after them the flags that it returns.
+double* flag_inside(const Points& points, const Region& region, double* scratch, Index stride) {
+  double* flags = scratch + points.dims * stride;
+  loops().transform(points, region.frame, scratch, stride);
+  loops().flag_inside(scratch, stride, points.count, points.dims, region, flags);
+  return flags;
+}
+
+}  // namespace
+
+void extent(const Points& points, const Frame& frame, double* low, double* high, double* copy) {
+  const Pass pass(points, (copy ? 3 : 1) * points.dims);
+  const Index stride = copy ? points.count : pass.chunk_size;
+  bound(pass, points.dims, low, high,
+        [&](Index begin, Index end, double* scratch, double* lows, double* highs) {
+          double* images = copy ? copy + begin : scratch;
+          loops().transform(points.slice(begin, end), frame, images, stride);
+          for (Index axis = 0; axis < points.dims; ++axis) {
+            loops().widen(images + axis * stride, end - begin, lows[axis], highs[axis]);
+          }
+        });
+}
+
+void extent_inside(const Points& points, const Region& region, double* low, double* high) {
+  const Pass pass(points, 2 * points.dims);
+  const Index stride = pass.chunk_size;
+  bound(pass, points.dims, low, high,
+        [&](Index begin, Index end, double* scratch, double* lows, double* highs) {
+          const double* flags = flag_inside(points.slice(begin, end), region, scratch, stride);
+          for (Index axis = 0; axis < points.dims; ++axis) {
+            loops().widen_flagged(flags, scratch + axis * stride, end - begin, lows[axis],
+                                  highs[axis]);
+          }
+        });
+}
+
 double weight_inside(const Sources& sources, const Region& region, std::uint8_t* marks) {
-  const Index dims = sources.points.dims, room = apart(1);
-  const Pass pass(sources.points, dims + 1);
+  const Index room = apart(1);
+  const Pass pass(sources.points, sources.points.dims + 1);
   std::vector totals(pass.parts * room, 0.0);
-  pass.run(dims + 1, [&](Index part, Index begin, Index end, double* scratch) {
+  pass.run(sources.points.dims + 1, [&](Index part, Index begin, Index end, double* scratch) {
     const Sources chunk = sources.slice(begin, end);
-    double* weights = scratch + dims * pass.chunk_size;
-    loops().transform(chunk.points, region.frame, scratch, pass.chunk_size);
-    loops().transform(chunk.weights, kIdentity, weights, 0);
-    totals[part * room] += loops().mark_inside(scratch, pass.chunk_size, end - begin, dims, region,
-                                               weights, marks ? marks + begin : nullptr);
+    const double* flags = flag_inside(chunk.points, region, scratch, pass.chunk_size);
+    loops().transform(chunk.weights, kIdentity, scratch, 0);
+    totals[part * room] +=
+        loops().weigh_flagged(flags, scratch, end - begin, marks ? marks + begin : nullptr);
   });
   double total = 0;
   for (Index part = 0; part < pass.parts; ++part) total += totals[part * room];

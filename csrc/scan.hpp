@@ -12,6 +12,9 @@ namespace kdefast {
 void extent(const Points& points, const Frame& frame, double* low, double* high,
             double* copy = nullptr);
 
+// Writes the bounding box of the images that are in the region; low > high if there are none.
+void extent_inside(const Points& points, const Region& region, double* low, double* high);
+
 // The weight of the points in the region. If `marks` is not null, theirs are set to 1.
 double weight_inside(const Sources& sources, const Region& region, std::uint8_t* marks);
 

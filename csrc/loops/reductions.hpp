@@ -41,24 +41,42 @@ KDEFAST_INLINE double sum_of(Index count, auto vector_term, auto scalar_term) {
   return sum;
 }
 
-// The weight of the points in the region's box, whose marks are set. Overwrites the weights.
-inline double mark_inside(const double* coordinates, Index stride, Index count, Index dims,
-                          const Region& region, double* __restrict weights,
-                          std::uint8_t* __restrict marks) {
-  constexpr double kOutside = -1;
-  for (Index axis = 0; axis < dims; ++axis) {
-    const double *x = coordinates + axis * stride, low = region.low[axis], high = region.high[axis];
-    for (Index i = 0; i < count; ++i) {
-      const double weight = weights[i];
-      weights[i] = (low <= x[i]) & (x[i] <= high) ? weight : kOutside;
+// Sets flags[i] to 1 for a point in the region's box and to 0 for the others, up to a whole vector.
+inline void flag_inside(const double* coordinates, Index stride, Index count, Index dims,
+                        const Region& region, double* flags) {
+  for (Index i = 0; i < count; i += kLanes) {
+    Vector flag = broadcast(1);
+    for (Index axis = 0; axis < dims; ++axis) {
+      const Vector x = load(coordinates + axis * stride + i);
+      flag = (region.low[axis] <= x) & (x <= region.high[axis]) ? flag : Vector{};
     }
+    store(flags + i, flag);
   }
+}
+
+// The weight of the flagged points, whose marks are set.
+inline double weigh_flagged(const double* flags, const double* weights, Index count,
+                            std::uint8_t* __restrict marks) {
   if (marks) {
-    for (Index i = 0; i < count; ++i) marks[i] |= weights[i] != kOutside;
+    for (Index i = 0; i < count; ++i) marks[i] |= flags[i] != 0;
   }
   return sum_of(
-      count, [&](Index i) { return max(load(weights + i), Vector{}); },
-      [&](Index i) { return max(weights[i], 0.0); });
+      count, [&](Index i) { return load(flags + i) * load(weights + i); },
+      [&](Index i) { return flags[i] * weights[i]; });
+}
+
+// Widens [low, high] to hold the flagged values.
+inline void widen_flagged(const double* flags, const double* values, Index count, double& low,
+                          double& high) {
+  Vector least = broadcast(low), most = broadcast(high);
+  for (Index i = 0; i < count; i += kLanes) {
+    const Vector x = load(values + i),
+                 flag = keep_lanes(load(flags + i), (1 << min<Index>(kLanes, count - i)) - 1);
+    least = flag != 0 ? min(x, least) : least;
+    most = flag != 0 ? max(x, most) : most;
+  }
+  low = least_lane(least);
+  high = -least_lane(-most);
 }
 
 // Adds the weighted product of columns a and b to sums[a * dims + b], for b <= a.

@@ -1,4 +1,4 @@
-// The weights of a B-spline stencil, all at once by a vector Horner scheme.
+// The weights of a spline stencil, all at once by a vector Horner scheme.
 #pragma once
 
 #include "lattice_view.hpp"
@@ -24,6 +24,14 @@ struct SplinePieces {
           powers[k][j] = ((p - 1 - j) * old(k, j - 1) + old(k - 1, j - 1) + (j + 1) * old(k, j) -
                           old(k - 1, j)) /
                          (p - 1);
+        }
+      }
+    }
+    // Each factor 1 + D^2 / (2 pi)^2 adds a zero to the spectrum where the first alias falls.
+    for (int factor = 0; factor < alias_zeros(Order); ++factor) {
+      for (int k = 0; k + 2 < Order; ++k) {
+        for (int j = 0; j < Order; ++j) {
+          powers[k][j] += (k + 1) * (k + 2) * powers[k + 2][j] / 39.47841760435743;
         }
       }
     }

@@ -9,14 +9,12 @@ namespace kdefast::KDEFAST_LEVEL {
 // Where a short run of points falls on a lattice.
 template <int Dims>
 struct Located {
-  static constexpr Index kCapacity = 128;
-
-  alignas(64) double fractions[Dims][kCapacity];
-  alignas(64) std::int32_t offsets[kCapacity];  // Negative for a point that touches nothing.
+  alignas(64) double fractions[Dims][kRunLength];
+  alignas(64) std::int32_t offsets[kRunLength];  // Negative for a point that touches nothing.
 
   // A point's offset is the sum over axes of (cell >> shift) * stride.
   Located(const Lattice& lattice, const Points& points, const Index* strides, const int* shifts) {
-    transform(points, lattice.frame, fractions[0], kCapacity);
+    transform(points, lattice.frame, fractions[0], kRunLength);
     double corner[Dims], low[Dims], high[Dims];
     std::int32_t stride[Dims], shift[Dims];
     for (int axis = 0; axis < Dims; ++axis) {
@@ -26,6 +24,7 @@ struct Located {
       stride[axis] = static_cast<std::int32_t>(strides[axis]);
       shift[axis] = shifts ? shifts[axis] : 0;
     }
+    const double outside = lattice.confines ? 0 : -1;
     for (Index i = 0, count = points.count; i < count; ++i) {
       std::int32_t offset = 0;
       double stray = 0;
@@ -34,7 +33,7 @@ struct Located {
         const double position = fractions[axis][i] - corner[axis];
         const double inside = min(max(position, low[axis]), high[axis]);
         const auto cell = static_cast<std::int32_t>(inside);
-        stray = inside == position ? stray : -1.0;
+        stray = inside == position ? stray : outside;
         fractions[axis][i] = inside - cell;
         offset += (cell >> shift[axis]) * stride[axis];
       }
@@ -58,8 +57,9 @@ struct Strides {
 template <int Dims, class Body>
 KDEFAST_INLINE void for_runs(const Lattice& lattice, const Points& points,
                              const Strides<Dims>& strides, const int* shifts, Body body) {
-  for (Index begin = 0; begin < points.count; begin += Located<Dims>::kCapacity) {
-    const Index count = min(Located<Dims>::kCapacity, points.count - begin);
+  for (Index begin = 0; begin < points.count; begin += kRunLength) {
+    const Index count = min(kRunLength, points.count - begin);
+    prefetch(points.slice(begin, begin + count), 4 * kRunLength);
     body(Located<Dims>(lattice, points.slice(begin, begin + count), strides.of, shifts), begin,
          count);
   }
@@ -68,7 +68,7 @@ KDEFAST_INLINE void for_runs(const Lattice& lattice, const Points& points,
 // The spline weights of a run of points along every axis but the last.
 template <int Dims, int Order>
 struct OuterWeights {
-  alignas(64) double of[Located<Dims>::kCapacity][max(Dims - 1, 1)][padded_order(Order)];
+  alignas(64) double of[kRunLength][max(Dims - 1, 1)][padded_order(Order)];
 
   KDEFAST_INLINE OuterWeights(const Located<Dims>& run, Index count) {
     for (int axis = 0; axis < Dims - 1; ++axis) {
@@ -112,14 +112,15 @@ KDEFAST_INLINE Row<Order> collapse_stencil(const double* nodes, const Index* str
 }
 
 template <int Dims, int Order>
-void spread_stencils(const Lattice& lattice, const Sources& sources, Index cell_stride) {
-  const Strides<Dims> strides(lattice.shape, cell_stride);
+void spread_stencils(const Lattice& lattice, const Sources& sources) {
+  const Strides<Dims> strides(lattice.shape, lattice.cell_stride);
   double* const nodes = lattice.nodes;
   for_runs(lattice, sources.points, strides, nullptr, [&](auto&& run, Index begin, Index count) {
-    alignas(64) double masses[Located<Dims>::kCapacity];
+    alignas(64) double masses[kRunLength];
     read_axis(sources.weights.slice(begin, begin + count), 0, 0, 1, masses);
     const OuterWeights<Dims, Order> outer(run, count);
     for (Index i = 0; i < count; ++i) {
+      if (Dims > 1) prefetch_row(sources.points, begin + i + kRunLength);
       if (run.offsets[i] < 0) continue;
       add_stencil<Dims - 1>(nodes + run.offsets[i], strides.of, outer.of[i][0],
                             Row<Order>::spline(run.fractions[Dims - 1][i]), masses[i]);
@@ -129,7 +130,7 @@ void spread_stencils(const Lattice& lattice, const Sources& sources, Index cell_
 
 template <int Dims, int Order>
 void gather_stencils(const Lattice& lattice, const Points& points, double* out) {
-  const Strides<Dims> strides(lattice.shape, 1);
+  const Strides<Dims> strides(lattice.shape, lattice.cell_stride);
   const double* const nodes = lattice.nodes;
   for_runs(lattice, points, strides, nullptr, [&](auto&& run, Index begin, Index count) {
     if constexpr (Order == 1) {
@@ -139,6 +140,7 @@ void gather_stencils(const Lattice& lattice, const Points& points, double* out) 
     } else {
       const OuterWeights<Dims, Order> outer(run, count);
       for (Index i = 0; i < count; ++i) {
+        if (Dims > 1) prefetch_row(points, begin + i + kRunLength);
         out[begin + i] = run.offsets[i] < 0
                              ? kNaN
                              : collapse_stencil<Dims - 1, Order>(nodes + run.offsets[i], strides.of,
@@ -149,11 +151,10 @@ void gather_stencils(const Lattice& lattice, const Points& points, double* out) 
   });
 }
 
-// Adds the sources to nodes that are `cell_stride` apart along the last axis.
-inline void spread(const Lattice& lattice, const Sources& sources, Index cell_stride) {
+inline void spread(const Lattice& lattice, const Sources& sources) {
   with_constant<1, 2, 3>(lattice.dims, [&](auto dims) {
     with_constant<4, 6, 8, 12>(lattice.order, [&](auto order) {
-      spread_stencils<decltype(dims)::value, order.value>(lattice, sources, cell_stride);
+      spread_stencils<decltype(dims)::value, order.value>(lattice, sources);
     });
   });
 }

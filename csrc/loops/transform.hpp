@@ -9,15 +9,47 @@ KDEFAST_INLINE void read_axis(const Points& points, Index axis, double origin, d
                               double* __restrict out) {
   const double* __restrict in = points.data + axis * points.axis_stride;
   const Index count = points.count, stride = points.row_stride;
-  if (const Index* rows = points.rows) {
+  if (const Index* rows = points.rows; rows && stride) {
     for (Index i = 0; i < count; ++i) out[i] = (in[rows[i] * stride] - origin) * scale;
     return;
   }
   // The compiler turns the loop into vector loads and shuffles when it knows the stride.
-  const auto read = [&](Index step) __attribute__((always_inline)) {
+  const auto read = [=](Index step) __attribute__((always_inline)) {
     for (Index i = 0; i < count; ++i) out[i] = (in[i * step] - origin) * scale;
   };
-  if (!with_constant<0, 1, 2, 3>(stride, [&](auto step) { read(step.value); })) read(stride);
+  switch (stride) {
+    case 0:
+      return read(0);
+    case 1:
+      return read(1);
+    case 2:
+      return read(2);
+    case 3:
+      return read(3);
+    default:
+      return read(stride);
+  }
+}
+
+// Asks for the memory of the points that lie `ahead` rows after these, so that it arrives while
+// these are being worked on. Past the end of the table that is harmless.
+KDEFAST_INLINE void prefetch(const Points& points, Index ahead) {
+  if (points.rows || points.row_stride < 1 || points.row_stride > 8) return;
+  const Index streams = points.row_stride == 1 ? points.dims : 1;
+  for (Index stream = 0; stream < streams; ++stream) {
+    const auto start = reinterpret_cast<std::uintptr_t>(points.data + stream * points.axis_stride) +
+                       8 * ahead * points.row_stride;
+    for (Index byte = 0; byte < 8 * points.count * points.row_stride; byte += 64) {
+      __builtin_prefetch(reinterpret_cast<const void*>(start + byte));
+    }
+  }
+}
+
+KDEFAST_INLINE void prefetch_row(const Points& points, Index point) {
+  for (Index axis = 0; points.rows && axis < points.dims; ++axis) {
+    __builtin_prefetch(points.data + points.rows[point] * points.row_stride +
+                       axis * points.axis_stride);
+  }
 }
 
 // Multiplies in place by a lower triangular matrix, last axis first.

@@ -43,6 +43,11 @@ def extent(
     `copy`, a C-ordered (d, n) array, receives the mapped points.
     """
 
+def extent_inside(
+    points: _Floats, frame: Frame | None, low: Sequence[float], high: Sequence[float]
+) -> tuple[list[float], list[float]]:
+    """The extent of the points that map into a closed box; low > high if there are none."""
+
 def weight_inside(
     points: _Floats,
     weights: _Floats | None,
@@ -81,6 +86,9 @@ class Tree:
     def sum(self, summation: Summation, targets: Tree, skip: _Indices | None) -> _Floats:
         """The (k, targets.size) sums. Target slot i leaves out the source slot ``skip[i]``."""
 
+def alias_zeros(order: int) -> int:
+    """The spline's spectrum is ``sinc(f)^order (1 - f^2)^alias_zeros(order)``."""
+
 class Lattice:
     """A view of flat `nodes`; see csrc/lattice_view.hpp. Order 1 only gathers."""
 
@@ -94,9 +102,14 @@ class Lattice:
         low: Sequence[float],
         high: Sequence[float],
     ) -> None: ...
-    def spread(self, points: _Floats, weights: _Floats | None) -> None: ...
-    def gather(self, points: _Floats) -> _Floats:
-        """The interpolated values; NaN outside ``[low, high]``."""
+    def spread(self, points: _Floats, weights: _Floats | None) -> None:
+        """Overwrite the nodes."""
+
+    def block_sums(self, block: int) -> _Floats:
+        """The flat sums over cubes of nodes. `block` divides every side."""
+
+    def gather(self, points: _Floats, onto: _Floats | None = None) -> _Floats:
+        """The interpolated values. Outside ``[low, high]`` they are NaN, or as in `onto`."""
 
 def smooth(nodes: _Floats, shape: Sequence[int], axis: int, taps: _Floats) -> None:
     """Convolve flat `nodes` along one axis, in place, with an odd number of symmetric taps."""

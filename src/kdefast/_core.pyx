@@ -152,6 +152,15 @@ def extent(const double[:, :] points, Frame frame=None, double[:, ::1] copy=None
     return low, high
 
 
+def extent_inside(const double[:, :] points, Frame frame, vector[double] low, vector[double] high):
+    cdef c.Region region = c.Region(frame_of(frame, points.shape[1]), low.data(), high.data())
+    cdef vector[double] least = low, most = high
+    require(low.size() == high.size() == <size_t>points.shape[1])
+    with nogil:
+        c.extent_inside(points_of(points), region, least.data(), most.data())
+    return least, most
+
+
 def weight_inside(const double[:, :] points, const double[:, :] weights, Frame frame,
                   vector[double] low, vector[double] high, uint8_t[::1] marks=None):
     cdef c.Sources sources = sources_of(points, weights)
@@ -230,6 +239,10 @@ cdef class Tree:
 
 # Lattices
 
+def alias_zeros(int order):
+    return c.alias_zeros(order)
+
+
 cdef class Lattice:
     cdef c.Lattice view
     cdef Frame frame
@@ -259,12 +272,22 @@ cdef class Lattice:
         with nogil:
             c.spread(self.view, sources)
 
-    def gather(self, const double[:, :] points):
-        require(points.shape[1] == self.view.dims)
-        result = empty(points.shape[0])
-        cdef double[::1] out = result
+    def block_sums(self, Index block):
+        result = empty(self.nodes.shape[0] // <Index>(<double>block ** self.view.dims))
+        cdef double[::1] sums = result
+        for axis in range(self.view.dims):
+            require(self.view.shape[axis] % block == 0)
         with nogil:
-            c.gather(self.view, points_of(points), &out[0])
+            c.block_sums(self.view, block, &sums[0])
+        return result
+
+    def gather(self, const double[:, :] points, onto=None):
+        cdef bint merge = onto is not None
+        result = onto if merge else empty(points.shape[0])
+        cdef double[::1] out = result
+        require(points.shape[1] == self.view.dims and points.shape[0] == out.shape[0])
+        with nogil:
+            c.gather(self.view, points_of(points), merge, &out[0])
         return result
 
 

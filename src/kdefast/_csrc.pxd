@@ -42,6 +42,7 @@ cdef extern from "dispatch.hpp" namespace "kdefast" nogil:
 
 cdef extern from "scan.hpp" namespace "kdefast" nogil:
     void extent(Points, Frame, double* low, double* high, double* copy) except +
+    void extent_inside(Points, Region, double* low, double* high) except +
     double weight_inside(Sources, Region, uint8_t* marks) except +
     void moments(Sources, Frame, double* sums) except +
 
@@ -76,8 +77,10 @@ cdef extern from "lattice.hpp" namespace "kdefast" nogil:
         double low[3]
         double high[3]
 
+    int alias_zeros(int order)
     void spread(Lattice, Sources) except +
-    void gather(Lattice, Points, double* out) except +
+    void block_sums(Lattice, Index block, double* sums) except +
+    void gather(Lattice, Points, bool merge, double* out) except +
 
 cdef extern from "smooth.hpp" namespace "kdefast" nogil:
     void smooth(double* nodes, Index outer, Index length, Index inner, const double* taps,

@@ -42,11 +42,11 @@ def probe_rows(count: int, size: int) -> Indices:
     if count <= size:
         return np.arange(count)
     starts = np.arange(size + 1) * count // size
-    return starts[:-1] + _scatter(size) % np.diff(starts)
+    return np.asarray(starts[:-1] + _scatter(size) % np.diff(starts))
 
 
 @lru_cache(maxsize=16)
 def _scatter(size: int) -> Indices:
     mixed = np.arange(1, size + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
-    return (mixed >> np.uint64(33)).astype(np.intp)
+    return np.asarray(mixed >> np.uint64(33), np.intp)

@@ -62,7 +62,8 @@ def _sums_at_nodes(estimate: Estimate, axes: list[Floats]) -> Floats:
     sums, peak = np.empty(shape), 0.0
     for cut in _slabs(shape, _SLAB_VALUES // len(axes)):
         part = [axis[rows] for axis, rows in zip(axes, cut, strict=True)]
-        sums[cut].flat = found = _slab_sums(estimate, part, peak)
+        found = _slab_sums(estimate, part, peak)
+        sums[cut] = found.reshape(sums[cut].shape)
         peak = max(peak, found.max() / 2) if estimate.atol == 0 else 0.0
     return sums
 

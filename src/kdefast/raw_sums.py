@@ -74,7 +74,7 @@ def kernel_sum(
         cloud = rows.cloud if targets is sources and rows.kept is None else points.cloud
         found = sums.sum(Request(cloud, min(rtol, LOOSEST_RTOL), parts.split(atol)))
     signed = parts.combine(found)
-    return points.arrange(signed.T if np.ndim(weights) == 2 else signed[0])
+    return points.arrange(signed.T if weights is not None and np.ndim(weights) == 2 else signed[0])
 
 
 class _PositiveParts:

@@ -28,7 +28,7 @@ def read_number(given: Any, name: str) -> float:
         given = float(values)
     if not 0 <= given < math.inf:
         raise ValueError(f"{name} must be finite and not negative, but it is {given}.")
-    return given
+    return float(given)
 
 
 def read_tolerances(rtol: Any, atol: Any) -> tuple[float, float]:

@@ -60,7 +60,11 @@ class Sample:
         data[rows.kept] = rows.cloud.points
         if rows.weightless and rows.weightless.cloud:
             data[rows.weightless.usable] = rows.weightless.cloud.points
-        return data, None if weights is None else np.bincount(rows.kept, weights, rows.count)
+        if weights is None:
+            return data, None
+        every_weight = np.zeros(rows.count)
+        every_weight[rows.kept] = weights
+        return data, every_weight
 
 
 def read_sample(

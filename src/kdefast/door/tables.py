@@ -86,10 +86,14 @@ def _as_array(given: Any, name: str, keep_integers: bool) -> NDArray[Any]:
         raise TypeError(f"{name} must hold real numbers, not {_NOT_REAL[array.dtype.kind]}.")
     if keep_integers and _is_nullable_integer(array, given):
         return np.array(given.to_list(), dtype=object)
+    if isinstance(given, list | tuple) and array.dtype == _FLOAT64 and (abs(array) >= 2**53).any():
+        return np.array(given, dtype=object)  # Integers among the floats may have been rounded.
     return array
 
 
 def _exact_below(array: NDArray[Any], given: Any) -> float:
+    if array.dtype == object and not any(isinstance(item, Integral) for item in array.flat):
+        return math.inf
     if array.dtype.kind != "f" or _is_nullable_integer(array, given):
         return 2.0**53
     return 0.0 if array.dtype.itemsize > 8 else math.inf
@@ -106,7 +110,10 @@ def _to_floats(array: NDArray[Any], name: str) -> Floats:
                 f"{example!r:.60}."
             )
     items = (math.nan if type(item).__name__ in _MISSING_TYPES else item for item in array.flat)
-    return np.fromiter(items, _FLOAT64, array.size).reshape(array.shape)
+    try:
+        return np.fromiter(items, _FLOAT64, array.size).reshape(array.shape)
+    except OverflowError:
+        raise ValueError(f"{name} has an integer that is too large for float64.") from None
 
 
 def _offsets(array: NDArray[Any], name: str, origin: Sequence[float]) -> Floats:

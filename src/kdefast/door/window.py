@@ -9,6 +9,7 @@ import numpy as np
 from kdefast.door.tables import read_table
 
 MOST_NODES = 1 << 28
+_USE_PDF = "or use pdf at the points that you need"
 
 Limits = list[tuple[float | None, float | None]]
 
@@ -18,10 +19,8 @@ def read_size(given: Any, dims: int) -> list[int] | None:
     if given is None:
         if dims > 3:
             raise ValueError(
-                f"there is no default grid size in {dims} dimensions, where even 64 nodes a side "
-                f"make {64**dims:.3g}. Pass a small size, or use pdf at the points that you need."
-                if dims < 100
-                else f"a grid in {dims} dimensions is too large. Use pdf at the points that you need."
+                f"there is no default grid size in {dims} dimensions, where even 64 a side makes "
+                f"{_count([64] * dims)} nodes. Pass a small size, {_USE_PDF}."
             )
         return None
     try:
@@ -36,13 +35,17 @@ def read_size(given: Any, dims: int) -> list[int] | None:
     if len(sizes) != dims or min(sizes) < 2:
         raise ValueError(f"size must be at least 2, for all {dims} axes or for each, not {given}.")
     if math.prod(sizes) > MOST_NODES:
-        digits = sum(map(math.log10, sizes))
         raise ValueError(
-            f"a grid of size {given} in {dims}-D has {10 ** (digits % 1):.1f}e{int(digits)} nodes, "
-            f"and the limit is {MOST_NODES:,}. Pass a smaller size, or use pdf at the points that "
-            "you need."
+            f"a grid of size {given} in {dims}-D has {_count(sizes)} nodes, and the limit is "
+            f"{MOST_NODES:,}. Pass a smaller size, {_USE_PDF}."
         )
     return sizes
+
+
+def _count(sizes: list[int]) -> str:
+    """Their product, which may be past the range of floats."""
+    digits = sum(map(math.log10, sizes))
+    return f"{10 ** (digits % 1):.1f}e{int(digits)}"
 
 
 def read_limits(given: Any, dims: int) -> Limits:

@@ -15,8 +15,11 @@ def direct(sources: int, targets: int, dims: int, columns: int, rtol: float) -> 
     return 3 * MICROSECOND + seconds + min(seconds, 60 * MICROSECOND) + 3 * NANOSECOND * targets
 
 
+TREE_CALL = 25 * MICROSECOND
+
+
 def tree_building(points: int, dims: int) -> float:
-    return 10 * MICROSECOND + points * (8 + 4 * dims) * NANOSECOND
+    return points * (8 + 4 * dims) * NANOSECOND
 
 
 def tree_walk(targets: int, dims: int) -> float:
@@ -24,11 +27,11 @@ def tree_walk(targets: int, dims: int) -> float:
     return targets * (10 + 15 * dims) * NANOSECOND
 
 
-# Per point, by dimension and order of the spline.
-_STENCIL = {
-    1: {4: 0.6, 6: 0.85, 8: 1.0, 12: 2.2},
-    2: {4: 2.2, 6: 3.0, 8: 3.8, 12: 9.0},
-    3: {4: 9.0, 6: 14.0, 8: 20.0, 12: 75.0},
+# Spreading or gathering one point, by dimension and order of the spline.
+STENCIL = {
+    1: {4: 0.5e-9, 6: 0.8e-9, 8: 0.9e-9, 12: 2.2e-9},
+    2: {4: 2.2e-9, 6: 2.9e-9, 8: 3.5e-9, 12: 9.0e-9},
+    3: {4: 11e-9, 6: 15e-9, 8: 19e-9, 12: 60e-9},
 }
 
 PATCH = 20 * MICROSECOND  # Setting up one lattice.
@@ -36,24 +39,19 @@ LAYOUT = 200 * MICROSECOND  # Finding where lattices should go, when one cannot 
 STRAGGLER = 250 * NANOSECOND  # A point that no lattice covers, as a source and as a target.
 
 
-def stencils(points: int, dims: int, order: int) -> float:
-    """Spreading or gathering."""
-    return points * _STENCIL[dims][order] * NANOSECOND
-
-
 def passing_over(points: int, dims: int) -> float:
     """Points that are outside a lattice."""
     return points * (0.3 + 0.2 * dims) * NANOSECOND
 
 
-def sliding_filter(nodes: float, dims: int, taps: int) -> float:
-    return nodes * dims * (0.3 + (0.04 if dims == 1 else 0.01) * taps) * NANOSECOND
+def sliding_filter(dims: int, taps: int) -> float:
+    """Per node and axis."""
+    return (0.4 + (0.04 if dims == 1 else 0.012) * taps) * NANOSECOND
 
 
-def fft_filter(nodes: float, dims: int) -> float:
-    return dims * (20 * MICROSECOND + nodes * 15 * NANOSECOND)
+FFT_FILTER = 15 * NANOSECOND  # Per node and axis.
 
 
-def lattice(nodes: float, dims: int, taps: int) -> float:
-    """Clearing and smoothing."""
-    return nodes * NANOSECOND + min(sliding_filter(nodes, dims, taps), fft_filter(nodes, dims))
+def lattice_node(dims: int, taps: int) -> float:
+    """Clearing, weighing and smoothing."""
+    return NANOSECOND + dims * min(sliding_filter(dims, taps), FFT_FILTER)

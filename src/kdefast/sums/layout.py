@@ -1,103 +1,192 @@
 """Where lattices should go: boxes round the dense parts of the data, found from a probe."""
 
 import math
+import operator
 from typing import NamedTuple
 
 import numpy as np
 
-from kdefast.arrays import Floats, probe_rows
+from kdefast.arrays import Cloud, Flags, Floats, probe_rows
 from kdefast.sums import costs
 from kdefast.sums.metric import Box
-from kdefast.sums.problem import Sources
-from kdefast.sums.spline import Spline
+from kdefast.sums.problem import Request, Sources
+from kdefast.sums.spline import POSITION_SHARE, Spline
 
+MOST_NODES = 45e6  # In all the lattices together.
 _PROBE_SIZE = 2048
+_HAIR = 0.01  # In bandwidths. Keeps rounding from losing the targets on a box's faces.
+_STENCIL_ROOM = 3  # In bandwidths, added to each side of a lattice.
 
 
-class Limits(NamedTuple):
-    nodes: float  # In all the lattices together.
-    length: float  # Of a lattice's side, in bandwidths.
+class Site(NamedTuple):
+    """Where one lattice goes, in whitened coordinates."""
+
+    origin: list[float]
+    # Per axis: its start, the first and last targets that it serves, and its end.
+    sides: list[tuple[float, float, float, float]]
+    volume: float
+
+
+class Layout(NamedTuple):
+    cores: list[Box]
+    stragglers: int  # About how many sources no lattice serves.
+    whole: bool = False  # The one core is the data's bounding box.
+    is_small: bool = False  # Too quickly built to be worth cutting down.
+
+    def sites(self, sources: Sources, window: Cloud | None, margin: float) -> list[Site]:
+        """Each serves the targets within the margin of a core, if they are in the window."""
+        cloud, metric, sites = sources.cloud, sources.metric, []
+        for core in self.cores:
+            served = core.grown(margin)
+            if window is cloud and self.whole:
+                served = core.grown(_HAIR)
+            elif window is not None:
+                served = metric.box_within(window, served).grown(_HAIR)
+            if served.low[0] < served.high[0]:
+                near = core if self.whole else metric.box_within(cloud, served.grown(margin))
+                sites.append(_site(served, near, margin))
+        return sites
+
+
+def _site(served: Box, sources: Box, margin: float) -> Site:
+    """The lattice takes in every source within the margin of the targets that it serves."""
+    sides, volume = [], 1.0
+    for axis, first in enumerate(served.low):
+        last = served.high[axis]
+        start = min(first, max(first - margin, sources.low[axis]))
+        end = max(last, min(last + margin, sources.high[axis]))
+        sides.append((start, first, last, end))
+        volume *= end - start + _STENCIL_ROOM
+    return Site(served.origin, sides, volume)
+
+
+def find_layout(sources: Sources, request: Request, spline: Spline, insist: bool) -> Layout:
+    """Trade the nodes of the lattices against the points left out, which `insist` makes dear."""
+    cloud = sources.cloud
+    # An error e in a position changes a term at r bandwidths by r e, and r is at most 10.
+    longest = POSITION_SHARE * request.rtol / (10 * sources.metric.rounding)
+    whole = sources.metric.box(cloud, list(map(_midpoint, cloud.low, cloud.high)))
+    volume = _volume(list(map(operator.sub, whole.high, whole.low)), 2 * spline.margin, longest)
+    seconds = volume * spline.volume_seconds
+    binning = (sources.count + request.count) * costs.STENCIL[sources.dims][8]
+    if seconds <= costs.LAYOUT + binning and volume * spline.density <= MOST_NODES:
+        return Layout([whole], 0, True, seconds < costs.PATCH + binning / 20)
+
+    probe = cloud.points[probe_rows(sources.count, _PROBE_SIZE)]
+    each = sources.count / len(probe)
+    straggler = max(costs.STRAGGLER, 0.05 / sources.count) if insist else costs.STRAGGLER
+    cover = _Search(sources, spline, longest, each, straggler).cover(probe, MOST_NODES / 2)
+    return Layout(cover.cores, round(cover.outside * each))
+
+
+def _midpoint(low: float, high: float) -> float:
+    return low / 2 + high / 2
+
+
+def _volume(sides: list[float], margins: float, longest: float) -> float:
+    """Infinite if a side is too long."""
+    volume = 1.0
+    for side in sides:
+        volume *= side + margins + _STENCIL_ROOM if side + margins <= longest else math.inf
+    return volume
 
 
 class Cover(NamedTuple):
     cores: list[Box]
     seconds: float  # For the lattices and for the points outside them.
     nodes: float = 0.0
-    outside: int = 0  # Points of the probe.
+    outside: int = 0  # Points of the probe that no lattice serves.
+
+    def plus(self, other: "Cover") -> "Cover":
+        return Cover(*map(operator.add, self, other))
 
 
-class Layout(NamedTuple):
-    cores: list[Box]
-    stragglers: int  # About how many sources are in no core.
-
-
-def find_layout(sources: Sources, spline: Spline, limits: Limits, straggler: float) -> Layout:
-    """Trade the nodes of the lattices against the `straggler` seconds of each point left out."""
-    probe = sources.cloud.points[probe_rows(sources.count, _PROBE_SIZE)]
-    each = sources.count / len(probe)
-    cover = _Search(sources, spline, limits, each, straggler).cover(probe, limits.nodes)
-    return Layout(cover.cores, round(cover.outside * each))
+_seconds = operator.attrgetter("seconds")
 
 
 class _Search:
+    """Each point of the probe stands for `each` sources."""
+
     def __init__(
-        self, sources: Sources, spline: Spline, limits: Limits, each: float, straggler: float
+        self, sources: Sources, spline: Spline, longest: float, each: float, straggler: float
     ) -> None:
-        self._metric, self._spline, self._limits = sources.metric, spline, limits
+        self._metric, self._spline, self._longest = sources.metric, spline, longest
         self._dims = dims = sources.dims
         self._left_out = each * straggler
-        self._binning = each * 2 * costs.stencils(1, dims, spline.order)
-        self._per_patch = 3 * costs.PATCH + 2 * costs.passing_over(sources.count, dims)
+        self._in_rim = each * costs.tree_building(1, dims)
+        self._binning = each * 2 * costs.STENCIL[dims][8]
+        self._per_patch = costs.LAYOUT + 2 * costs.passing_over(sources.count, dims)
         self._least = self._lattice([0.0] * dims)[0]
 
     def cover(self, probe: Floats, nodes: float) -> Cover:
-        """The cheapest of no lattice, one lattice, and a cover of each side of the widest gap."""
-        best = Cover([], len(probe) * self._left_out, outside=len(probe))
+        """The cheapest of no lattice, one for most points, and a cover of each side of a gap."""
+        best = self._none(len(probe))
         if best.seconds <= self._least:
             return best
         origin = np.sort(probe, axis=0)[len(probe) // 2].tolist()
         coordinates = self._metric.whiten(probe, origin)
         ordered = np.sort(coordinates, axis=1)
-        best = min(best, *self._single_boxes(ordered, origin, nodes), key=lambda c: c.seconds)
-        if best.seconds <= 2 * (self._least + costs.LAYOUT) + len(probe) * self._binning:
+        single, unserved = self._best_box(coordinates, ordered, origin, nodes)
+        if single.seconds < best.seconds:
+            rest, few = probe[unserved], 3 * np.count_nonzero(unserved) < len(probe)
+            others = self.cover(rest, nodes - single.nodes) if few else self._none(len(rest))
+            best = min(best, single.plus(others), key=_seconds)
+        if best.seconds <= 2 * self._least + len(probe) * self._binning:
             return best
 
         # Cutting between the quartiles keeps the search shallow, whatever the tails.
         middle = ordered[:, len(probe) // 4 : len(probe) - len(probe) // 4]
-        if middle.shape[1] < 2 or not (gaps := np.diff(middle)).any():
+        wide = middle[:, -1] - middle[:, 0] > 2 * self._spline.margin
+        if not wide.any():
             return best
+        gaps = np.diff(middle) * wide[:, None]
         axis, place = np.unravel_index(gaps.argmax(), gaps.shape)
-        if middle[axis, -1] - middle[axis, 0] < 2 * self._spline.margin:
-            return best
         below = coordinates[axis] <= middle[axis, place]
         first = self.cover(probe[below], nodes)
-        second = self.cover(probe[~below], nodes - first.nodes)
-        both = Cover(*(a + b for a, b in zip(first, second, strict=True)))  # type: ignore[operator]
+        both = first.plus(self.cover(probe[~below], nodes - first.nodes))
         return both if 1.2 * both.seconds < best.seconds else best
 
-    def _single_boxes(self, ordered: Floats, origin: list[float], nodes: float) -> list[Cover]:
-        """For more and more points trimmed from each axis, the shortest box that holds the rest."""
+    def _none(self, count: int) -> Cover:
+        return Cover([], count * self._left_out, 0.0, count)
+
+    def _best_box(
+        self, coordinates: Floats, ordered: Floats, origin: list[float], nodes: float
+    ) -> tuple[Cover, Flags]:
+        """One core, priced without the points that it leaves unserved, and those points.
+
+        The candidates trim more and more points from each axis, at the end that shortens it most.
+        """
         count, axes = ordered.shape[1], np.arange(self._dims)
-        covers, trimmed = [Cover([], math.inf)], 0
-        while trimmed * self._dims < count:
+        best, best_unserved, least = Cover([], math.inf), np.ones(count, bool), math.inf
+        trimmed = 0
+        while trimmed < count:
             lows, highs = ordered[:, : trimmed + 1], ordered[:, count - trimmed - 1 :]
             shortest = (highs - lows).argmin(axis=1)
             low, high = lows[axes, shortest], highs[axes, shortest]
-            seconds, size = self._lattice((high - low).tolist())
-            outside = trimmed * self._dims
-            if size <= nodes:
-                box = Box(origin, low.tolist(), high.tolist())
-                covers.append(Cover([box], seconds + outside * self._left_out, size, outside))
-            if seconds < 2 * outside * self._left_out + self._left_out:
-                break
+            seconds, size = self._lattice(self._sides(ordered, low, high))
+            if size <= nodes and seconds < least:
+                beyond = np.maximum(low[:, None] - coordinates, coordinates - high[:, None]).max(0)
+                unserved = beyond > self._spline.margin
+                seconds += np.count_nonzero(beyond > 0) * self._in_rim
+                left_out = np.count_nonzero(unserved) * self._left_out
+                if seconds + left_out < least:
+                    best = Cover([Box(origin, low.tolist(), high.tolist())], seconds, size)
+                    best_unserved, least = unserved, seconds + left_out
+                if left_out > seconds:
+                    break
             trimmed = 2 * trimmed + 1
-        return covers
+        return best, best_unserved
+
+    def _sides(self, ordered: Floats, low: Floats, high: Floats) -> list[float]:
+        """Of a core's lattice, which takes in two margins but stops soon after the last source."""
+        reach, sides = 2 * self._spline.margin, []
+        for line, start, end in zip(ordered, low.tolist(), high.tolist(), strict=True):
+            first, last = line.searchsorted(start - reach), line.searchsorted(end + reach, "right")
+            seen = line[last - 1] - line[first]
+            sides.append(min(1.4 * seen + self._spline.margin / 2, end - start + 2 * reach))
+        return sides
 
     def _lattice(self, sides: list[float]) -> tuple[float, float]:
-        """The seconds and nodes for a core, which has two margins on each side."""
-        spline = self._spline
-        sides = [side + 4 * spline.margin + 3 for side in sides]
-        if max(sides) > self._limits.length:
-            return math.inf, math.inf
-        nodes = math.prod(side * spline.cells for side in sides)
-        return self._per_patch + costs.lattice(nodes, self._dims, spline.tap_count), nodes
+        """Its seconds and nodes."""
+        volume = _volume(sides, 0.0, self._longest)
+        return self._per_patch + volume * self._spline.volume_seconds, volume * self._spline.density

@@ -21,6 +21,9 @@ class Box(NamedTuple):
     low: list[float]
     high: list[float]
 
+    def grown(self, by: float) -> "Box":
+        return Box(self.origin, [a - by for a in self.low], [b + by for b in self.high])
+
 
 class Metric:
     """Measures distance as ``|W (x - y)|``, where W is the inverse of the Cholesky root of H."""
@@ -91,19 +94,25 @@ class Metric:
             high.append((cloud.high[axis] - origin[axis]) * scale)
         return Box(origin, low, high)
 
+    def box_within(self, cloud: Cloud, region: Box) -> Box:
+        """Round the points in a region. If there are none, low > high."""
+        origin, low, high = region
+        return Box(origin, *_core.extent_inside(cloud.points, self.frame(origin), low, high))
+
     def require_measurable(self, cloud: Cloud, name: str) -> None:
         for low, high, width in zip(cloud.low, cloud.high, self.section_widths(), strict=True):
             largest = max(-low, high)
             if largest > min(_FARTHEST * width, 8e307):
                 raise ValueError(
-                    f"{name} has a value of magnitude {largest:.3g}, but the limit is {_FARTHEST:g} "
-                    f"bandwidths of {width:.3g}, or 8e307. If it marks missing data, use NaN."
+                    f"{name} has a value of magnitude {largest:.3g}, but the limit is "
+                    f"{_FARTHEST:g} bandwidths of {width:.3g}, or 8e307. If it marks missing data, "
+                    "use NaN."
                 )
 
 
 def _root_and_inverse(matrix: Floats, scales: Floats) -> tuple[Floats, Floats]:
     """The Cholesky root of H's correlation matrix, and its inverse."""
-    root = np.linalg.cholesky(matrix / scales / scales[:, None])
+    root = np.asarray(np.linalg.cholesky(matrix / scales / scales[:, None]), np.float64)
     thinnest = root.diagonal().min() ** 2
     if not thinnest > _THINNEST:
         raise np.linalg.LinAlgError("the matrix is singular to working precision")

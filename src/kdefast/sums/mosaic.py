@@ -1,45 +1,50 @@
 """A set of lattices, and the values that they can certify."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from kdefast.arrays import Cloud, Floats, Indices
-from kdefast.sums.metric import Box
-from kdefast.sums.patch import Patch, Site
+from kdefast.sums.layout import Layout, Site
+from kdefast.sums.patch import Patch
 from kdefast.sums.problem import Request, Sources
 from kdefast.sums.spline import SPARE_SHARE, Spline
 
 _NO_ROWS = np.empty(0, np.intp)
 
 
-def site_around(core: Box, data: Box, window: Box | None, margin: float) -> Site | None:
-    """Serve the targets within the margin of a core, and span the sources within that of them."""
-    served_low, served_high, spanned_low, spanned_high = [], [], [], []
-    for axis, start in enumerate(core.low):
-        low, high = start - margin, core.high[axis] + margin
-        if window is not None:
-            low, high = max(low, window.low[axis] - 0.01), min(high, window.high[axis] + 0.01)
-        if low > high:
-            return None
-        served_low.append(low)
-        served_high.append(high)
-        spanned_low.append(min(low, max(low - margin, data.low[axis])))
-        spanned_high.append(max(high, min(high + margin, data.high[axis])))
-    origin = core.origin
-    return Site(Box(origin, served_low, served_high), Box(origin, spanned_low, spanned_high))
-
-
 class Mosaic:
     """Lattices at some sites. They are built on first use, and kept if there is one column."""
 
     def __init__(
-        self, sources: Sources, sites: list[Site], spline: Spline, rtol: float, window: Cloud | None
+        self,
+        sources: Sources,
+        layout: Layout,
+        sites: list[Site],
+        spline: Spline,
+        rtol: float,
+        window: Cloud | None,
     ) -> None:
-        self.sites, self.spline, self.rtol = sites, spline, rtol
-        self.window = window and (window.low, window.high)  # Of the targets it was cut down to.
+        """`window` holds the targets that the sites were cut down to, if they were."""
+        self.layout, self.sites, self.spline, self.rtol = layout, sites, spline, rtol
+        self._window = window and (window.low, window.high)
         self._sources = sources
         self._kept: list[Patch] | None = None
+
+    def serves(self, targets: Cloud) -> bool:
+        if self._window is None or self._window == (targets.low, targets.high):
+            return True
+        low, high = self._window
+        is_inside = all(map(float.__le__, low + targets.high, targets.low + high))
+        return is_inside and self.layout.whole and self._sources.metric.is_diagonal
+
+    def describe(self) -> dict[str, object]:
+        return {
+            "lattices": len(self.sites),
+            "nodes": round(sum(site.volume for site in self.sites) * self.spline.density),
+            "order": self.spline.order,
+            "cells_per_bandwidth": round(self.spline.cells, 2),
+            "filter": "fft" if self.spline.prefers_fft else "sliding",
+            "stragglers": self.layout.stragglers,
+        }
 
     def certified(self, request: Request) -> tuple[Floats, Indices]:
         """The (k, m) sums, never as logs, and the targets at which they are not to be trusted."""
@@ -52,64 +57,48 @@ class Mosaic:
             doubted[doubtful] = True
         return sums, np.flatnonzero(doubted)
 
-    def _patches(self, column: int) -> Iterator[Patch] | list[Patch]:
-        sources = self._sources
-        patches = (Patch(sources, column, site, self.spline, self.rtol) for site in self.sites)
-        if len(sources.totals) > 1:
-            return patches
-        if self._kept is None:
-            self._kept = list(patches)
-        return self._kept
+    def _patches(self, column: int) -> list[Patch]:
+        patches = self._kept or [
+            Patch(self._sources, column, site, self.spline, self.rtol) for site in self.sites
+        ]
+        if len(self._sources.totals) == 1:
+            self._kept = patches
+        return patches
 
     def _column(self, request: Request, column: int) -> tuple[Floats, Indices]:
-        """Each target is answered by the first lattice that serves it."""
-        points, doubtful = request.targets.points, []
-        values, waiting = None, _NO_ROWS
-        for patch in self._patches(column):
-            if values is None:
-                values = patch.values(points)
-                waiting, rejected = self._judge(patch, values, None, request, column)
-            else:
-                more = patch.values(points)[waiting]
-                served = np.flatnonzero(more == more)
-                rows, found = waiting[served], more[served]
-                rejected = rows[self._judge(patch, found, rows, request, column)[1]]
-                values[rows], waiting = found, np.delete(waiting, served)
-            doubtful.append(rejected)
+        """A value is good if its excess error is within the spare share of the tolerance."""
+        points, patches = request.targets.points, self._patches(column)
+        values, floor = None, 0.0
+        for patch in patches:
+            values, floor = patch.values(points, values), max(floor, patch.floor)
         if values is None:
             return np.zeros(request.count), np.arange(request.count)
-        return values, np.concatenate([waiting, *doubtful])
 
-    def _judge(
-        self, patch: Patch, values: Floats, rows: Indices | None, request: Request, column: int
-    ) -> tuple[Indices, Indices]:
-        """Which of the values at some targets are absent, and which may be outside the tolerance.
-
-        A value is good if the excess error is within the spare share of the tolerance. Takes each
-        target's own weight off its value, if it is to be left out, and raises negative ones to 0.
-        """
-        spare, atol = SPARE_SHARE * self.rtol, request.atol[column] / 2
-        judged = values
+        spare, atol, judged = SPARE_SHARE * self.rtol, request.atol[column] / 2, values
         if request.own is not None:
-            own = self._sources.weights_at(request.own if rows is None else request.own[rows])
+            own = self._sources.weights_at(request.own)
             values -= own
             at_source = 1.1 * self._sources.dims * self.spline.envelope.error_at_source + 1e-14
             judged = values - own * (at_source / spare)
         if atol or request.peak is not None:
             np.maximum(values, 0.0, out=values)
-        if request.peak is not None and values.size:
-            atol += spare * max(request.peak, np.fmax.reduce(values) - patch.floor)
-            spare = 0.0
+        if request.peak is not None:
+            largest = values.item(values.argmax())  # NaN if any target is not served.
+            peak = largest if largest == largest else np.fmax.reduce(values)
+            atol += 0.99 * spare * max(request.peak, peak - floor)
+            spare *= 0.01
+            if largest == largest and floor <= atol:
+                return values, _NO_ROWS
+
         # Most values pass against the bound that holds everywhere, and need no closer look.
-        least = (patch.floor - atol) / spare if spare else 0.0 if patch.floor <= atol else np.inf
-        unsure = (~(judged >= least)).nonzero()[0]
+        unsure = (~(judged >= (floor - atol) / spare)).nonzero()[0]
         if unsure.size == 0:
-            return _NO_ROWS, _NO_ROWS
-        is_absent = np.isnan(values[unsure])
-        absent, unsure = unsure[is_absent], unsure[~is_absent]
-        if unsure.size:
-            floor = patch.local_floor(
-                request.targets.points[unsure if rows is None else rows[unsure]]
-            )
-            unsure = unsure[~(floor <= atol + spare * judged[unsure])]
-        return absent, unsure
+            return values, unsure
+        rows = np.flatnonzero(~np.isnan(values[unsure]))
+        if rows.size:
+            served, floors = unsure[rows], np.full(rows.size, np.nan)
+            places = points[served]
+            for patch in patches:
+                np.fmax(floors, patch.local_floor(places), out=floors)
+            unsure = np.delete(unsure, rows[floors <= atol + spare * judged[served]])
+        return values, unsure

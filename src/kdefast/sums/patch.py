@@ -2,53 +2,39 @@
 
 import math
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from kdefast import _core
 from kdefast.arrays import Floats
-from kdefast.sums import costs
-from kdefast.sums.metric import Box
+from kdefast.sums.layout import Site
 from kdefast.sums.problem import Sources
 from kdefast.sums.spline import ADDITION_SHARE, SPARE_SHARE, Spline
 
 _UNIT_ROUNDOFF = 2.0**-53
 
 
-class Site(NamedTuple):
-    """Where a lattice goes. Both boxes have the same origin."""
-
-    served: Box  # The targets that it answers.
-    spanned: Box  # Those, and every source within the margin of them.
-
-    def volume(self) -> float:
-        """In bandwidths, with room for the stencils at the edges."""
-        volume = 1.0
-        for low, high in zip(self.spanned.low, self.spanned.high, strict=True):
-            volume *= high - low + 3
-        return volume
-
-
 class Patch:
     """The sums of one column of weights over a site."""
 
-    def __init__(self, sources: Sources, column: int, site: Site, spline: Spline, rtol: float):
-        self._sources, self._spline, self._origin = sources, spline, site.served.origin
+    def __init__(
+        self, sources: Sources, column: int, site: Site, spline: Spline, rtol: float
+    ) -> None:
+        self._sources, self._spline, self._origin = sources, spline, site.origin
         cells, block = spline.cells, spline.block
         self._corner, self._shape, low, high = [], [], [], []
-        for axis, start in enumerate(site.spanned.low):
+        for start, first_served, last_served, end in site.sides:
             corner = math.floor(start * cells) - 1
             # Four spare nodes make room for stencil rows that are padded to whole vectors.
-            length = math.ceil(site.spanned.high[axis] * cells) - corner + spline.order + 5
+            length = math.ceil(end * cells) - corner + spline.order + 5
             self._corner.append(corner)
             self._shape.append(-(-length // block) * block)
-            low.append(site.served.low[axis] * cells - corner)
-            high.append(site.served.high[axis] * cells - corner)
+            low.append(first_served * cells - corner)
+            high.append(last_served * cells - corner)
         self._frame = sources.metric.frame(self._origin, cells)
 
-        nodes = self._spread(sources.column(column), rtol)
-        self._masses = _block_sums(nodes, self._shape, block)
+        nodes = np.empty(math.prod(self._shape))
+        self._masses = self._spread(nodes, sources.column(column), rtol).block_sums(block)
         total = sources.totals[column]
         rounding = self._smooth(nodes, SPARE_SHARE * rtol * total / sources.count / 4)
         self._field = self._view(nodes, low, high)
@@ -56,33 +42,32 @@ class Patch:
         #: Bounds the excess error at every target.
         self.floor = self._distant + 1.1 * sources.dims * total * spline.envelope.largest_excess
 
-    def values(self, points: Floats) -> Floats:
-        """NaN at the points that the site does not serve."""
-        return self._field.gather(points)
+    def values(self, points: Floats, onto: Floats | None = None) -> Floats:
+        """Points that the site does not serve get NaN, or keep their value in `onto`."""
+        return self._field.gather(points, onto)
 
     def local_floor(self, points: Floats) -> Floats:
-        """A tighter bound than `floor`, from the mass near each point that the site serves."""
+        """A tighter bound than `floor`, from the mass near each point; NaN off the lattice."""
         return self._excess.gather(points) + self._distant
 
     def _view(self, nodes: Floats, low: list[float], high: list[float]) -> _core.Lattice:
         order = self._spline.order
         return _core.Lattice(nodes, self._shape, order, self._frame, self._corner, low, high)
 
-    def _spread(self, weights: Floats | None, rtol: float) -> Floats:
+    def _spread(self, nodes: Floats, weights: Floats | None, rtol: float) -> _core.Lattice:
         """In batches so short that rounding stays within its share even if all points are tied."""
-        points, size = self._sources.cloud.points, math.prod(self._shape)
-        low = [0.0] * len(self._shape)
+        points, batch = self._sources.cloud.points, int(ADDITION_SHARE * rtol / _UNIT_ROUNDOFF)
         high = [length - self._spline.order - 4.0 for length in self._shape]
-        batch = int(ADDITION_SHARE * rtol / _UNIT_ROUNDOFF)
-        total = None
+        lattice = self._view(nodes, [0.0] * len(high), high)
+        earlier = None
         for start in range(0, len(points), batch):
-            rows, nodes = slice(start, start + batch), np.zeros(size)
-            self._view(nodes, low, high).spread(
-                points[rows], None if weights is None else weights[rows]
-            )
-            total = nodes if total is None else np.add(total, nodes, out=total)
-        assert total is not None
-        return total
+            if start:
+                earlier = nodes.copy() if earlier is None else np.add(earlier, nodes, out=earlier)
+            rows = slice(start, start + batch)
+            lattice.spread(points[rows], None if weights is None else weights[rows])
+        if earlier is not None:
+            nodes += earlier
+        return lattice
 
     def _smooth(self, nodes: Floats, harmless: float) -> float:
         """Filter every axis, and return a bound on the rounding that is not relative.
@@ -91,7 +76,7 @@ class Patch:
         lattice, so it is used only while that stays below `harmless`.
         """
         taps, dims = self._spline.taps, len(self._shape)
-        if costs.fft_filter(nodes.size, dims) < costs.sliding_filter(nodes.size, dims, taps.size):
+        if self._spline.prefers_fft:
             gain = float(abs(taps).sum()) ** dims * math.log2(2 * nodes.size)
             rounding = _UNIT_ROUNDOFF * gain * math.sqrt(np.einsum("i,i", nodes, nodes))
             if rounding <= harmless:
@@ -118,14 +103,6 @@ class Patch:
         corner = [(corner - spline.order // 2 + 1) / spline.block for corner in self._corner]
         high = [length - 1e-6 for length in shape]
         return _core.Lattice(excess, shape, 1, frame, corner, [0.0] * len(shape), high)
-
-
-def _block_sums(nodes: Floats, shape: list[int], block: int) -> Floats:
-    inner = nodes.size
-    for length in shape:
-        inner //= length
-        nodes = np.add.reduce(nodes.reshape(-1, block, inner), axis=1)
-    return nodes.ravel()
 
 
 def _smooth_by_fft(nodes: Floats, taps: Floats) -> None:

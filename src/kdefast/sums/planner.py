@@ -60,6 +60,6 @@ METHOD_NAMES = {name: name for name in _METHODS}
 
 
 def planner(sources: Sources, method: str, rtol: float) -> Cheapest:
-    """The object that answers requests on these sources, all at this rtol, and keeps what it built."""
+    """Answers requests on these sources, all at this rtol, and keeps what it builds."""
     methods = _METHODS[method](sources)
     return Cheapest([Direct(sources)] if rtol < TIGHTEST_RTOL else methods)

@@ -1,7 +1,7 @@
 """What a kernel sum is over, what is asked of it, and what a method offers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -21,14 +21,11 @@ class Sources:
     totals: list[float]  # Of the columns.
     metric: Metric
     kernel: Kernel
+    count: int = field(init=False)
+    dims: int = field(init=False)
 
-    @property
-    def count(self) -> int:
-        return len(self.cloud.points)
-
-    @property
-    def dims(self) -> int:
-        return len(self.cloud.low)
+    def __post_init__(self) -> None:
+        self.count, self.dims = self.cloud.points.shape
 
     def column(self, index: int) -> Floats | None:
         return None if self.weights is None else self.weights[:, index : index + 1]
@@ -56,10 +53,10 @@ class Request:
     # If not None, rtol may be taken of the largest sum, or of this value if that is more. There is
     # one column.
     peak: float | None = None
+    count: int = field(init=False)
 
-    @property
-    def count(self) -> int:
-        return len(self.targets.points)
+    def __post_init__(self) -> None:
+        self.count = len(self.targets.points)
 
     def subset(self, rows: Indices) -> "Request":
         own = None if self.own is None else self.own[rows]

@@ -63,4 +63,5 @@ class Rim:
             for gap, start, end in zip(gaps, low, high, strict=True):
                 gap -= gap.clip(start, end)
             np.minimum(nearest, np.einsum("ij,ij->j", gaps, gaps), out=nearest)
-        return nearest * (1 - 1e-6)
+        nearest *= 1 - 1e-6  # For rounding.
+        return nearest

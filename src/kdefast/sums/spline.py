@@ -1,6 +1,6 @@
 """How finely to bin for a tolerance, the filter that goes with it, and the error that remains.
 
-Sources are spread onto a lattice with a B-spline, the lattice is filtered, and targets gather from
+Sources are spread onto a lattice with a spline, the lattice is filtered, and targets gather from
 it with the same spline. The filter's spectrum is the Gaussian's over the spline's squared, so all
 that separates the result from the Gaussian is aliasing. Along one axis, for a source r bandwidths
 from the target, that error is at most ``relative * K(r) + excess(r)``: the first part is a share of
@@ -15,6 +15,7 @@ import numpy as np
 
 from kdefast import _core
 from kdefast.arrays import Floats
+from kdefast.sums import costs
 
 ORDERS = (4, 6, 8, 12)
 
@@ -24,7 +25,6 @@ POSITION_SHARE = 0.1  # Rounding of coordinates, which limits a lattice's length
 ADDITION_SHARE = 0.1  # Rounding of the sums at the nodes, which limits the sources added in a row.
 SPARE_SHARE = 0.25
 
-_FEWEST_CELLS = 2.2  # Per bandwidth. With fewer, the Gaussian's spectrum does not fit the lattice.
 _PHASES = 16  # Places within a cell at which the error is measured.
 
 
@@ -44,20 +44,29 @@ class Spline:
         self.order = order
         self.relative = (1 + ALIASING_SHARE * rtol) ** (1 / dims) - 1
         # Values at points need a relative error far down the tails; a grid only near the peak.
-        accurate_to = (4.5, 4.2, 3.6)[dims - 1] if pointwise else 2.5
-        self.cells = _cells_per_bandwidth(order, self.relative, accurate_to)
-        reach = math.sqrt(-2 * math.log(rtol * (1e-6 if pointwise else 1e-4)))
+        accurate_to = (4.7, 4.6, 4.5)[dims - 1] if pointwise else (2.8, 3.2, 3.5)[dims - 1]
+        negligible = rtol * (1e-6 if pointwise else 1e-4)  # Of one kernel's peak.
+        self.cells = max(
+            _cells_against_aliasing(order, self.relative, accurate_to),
+            _cells_against_ringing(order, negligible),
+        )
+        reach = math.sqrt(-2 * math.log(negligible))
         self.tap_count = 2 * math.ceil(reach * self.cells) + 1
         self.margin = reach + 1.5  # Sources farther than this, in bandwidths, are bounded as one.
         self.block = round(self.cells)
+        self.density = self.cells**dims  # Nodes in a cube of one bandwidth.
+        self.volume_seconds = self.density * costs.lattice_node(dims, self.tap_count)
+        self.point_seconds = costs.STENCIL[dims][order]
+        self.prefers_fft = costs.sliding_filter(dims, self.tap_count) > costs.FFT_FILTER
 
     @cached_property
     def taps(self) -> Floats:
         size = 1 << (2 * self.tap_count).bit_length()
-        frequency = np.fft.rfftfreq(size)  # In cycles per cell.
+        frequency = np.arange(size // 2 + 1) / size
         gaussian = np.exp(-2 * (np.pi * self.cells * frequency) ** 2)
-        spectrum = gaussian / np.sinc(frequency) ** (2 * self.order)
-        half = np.fft.irfft(spectrum)[: self.tap_count // 2 + 1]
+        half = np.fft.irfft(gaussian / _spectrum(self.order, frequency) ** 2)[
+            : self.tap_count // 2 + 1
+        ]
         return np.concatenate([half[:0:-1], half]) * math.sqrt(2 * math.pi) * self.cells
 
     @cached_property
@@ -73,9 +82,13 @@ class Spline:
         error = 1.1 * np.maximum(error, error[::-1])[cells * _PHASES :]
         kernel = kernel[cells * _PHASES :]
         excess = np.maximum(error - self.relative * kernel, 0)
+        # By Jensen's inequality, the kernel's mean over a stencil is at least its value at the
+        # source over `blur`. The excess has no such shape, but at least 0.6 of a source's mass is
+        # on the two nodes beside it.
+        blur = math.exp((self.order / 12 + 0.25) / self.cells**2 / 2)
         return Envelope(
-            self._over_blocks((1 + self.relative) * kernel, blocks),
-            self._over_blocks(excess, blocks),
+            self._over_blocks((1 + self.relative) * blur * kernel, blocks, 0),
+            self._over_blocks(excess / 0.6, blocks, 1),
             float(excess.max()),
             float(error[0]),
         )
@@ -83,20 +96,17 @@ class Spline:
     def _response(self, source: float, offsets: Floats) -> Floats:
         corner = math.floor(offsets[0]) - 1
         length = 2 * -corner + 2 * self.order + 4
-        nodes = np.zeros(length)
+        nodes = np.empty(length)
         lattice = _core.Lattice(nodes, [length], self.order, None, [corner], [0], [2 * -corner + 1])
         lattice.spread(np.array([[source]]), None)
         _core.smooth(nodes, [length], 0, self.taps)
         return lattice.gather((source + offsets)[:, None])
 
-    def _over_blocks(self, by_distance: Floats, blocks: int) -> Floats:
-        """Bound a function of a source's distance by one of the offsets of the nodes' blocks.
-
-        At least 0.6 of a source's mass is on the two nodes beside it, for every order up to 12.
-        """
-        block, slop = self.block * _PHASES, (self.block + 1) * _PHASES + 1
+    def _over_blocks(self, by_distance: Floats, blocks: int, more_cells: int) -> Floats:
+        """For each offset of two blocks, the largest value between them or some cells farther."""
+        block, slop = self.block * _PHASES, (self.block + more_cells) * _PHASES + 1
         half = [
-            by_distance[max(0, k * block - slop) : k * block + slop].max() / 0.6
+            by_distance[max(0, k * block - slop) : k * block + slop].max()
             for k in range(blocks + 1)
         ]
         return np.array(half[:0:-1] + half)
@@ -104,16 +114,38 @@ class Spline:
 
 @lru_cache(maxsize=64)
 def splines(dims: int, rtol: float, pointwise: bool) -> tuple[Spline, ...]:
-    """One of each order that needs no absurd lattice."""
-    every = (Spline(order, dims, rtol, pointwise) for order in ORDERS)
-    return tuple(spline for spline in every if spline.cells**dims < 500)
+    """The orders worth having: each takes longer per point than the last, for a smaller lattice."""
+    useful: list[Spline] = []
+    for spline in (Spline(order, dims, rtol, pointwise) for order in ORDERS):
+        if not useful or spline.density < 0.7 * useful[-1].density:
+            useful.append(spline)
+    return tuple(useful)
 
 
-def _cells_per_bandwidth(order: int, relative: float, accurate_to: float) -> float:
-    """Aliasing errs by about ``4 He_p(r) K(r) (step / 2 pi)^p``, for order p at distance r."""
-    radii = np.linspace(0, accurate_to, 32)
-    previous, hermite = np.ones_like(radii), radii
-    for degree in range(1, order):
-        previous, hermite = hermite, radii * hermite - degree * previous
-    cells = (4.4 * float(abs(hermite).max()) / relative) ** (1 / order) / (2 * math.pi)
-    return max(cells, _FEWEST_CELLS)
+def _spectrum(order: int, frequency: Floats) -> Floats:
+    """The spline's, at frequencies in cycles per cell."""
+    return np.sinc(frequency) ** order * (1 - frequency**2) ** _core.alias_zeros(order)
+
+
+def _cells_against_ringing(order: int, negligible: float) -> float:
+    """Enough, per bandwidth, that the Gaussian's spectrum has died out where the lattice's ends."""
+    at_the_end = float(_spectrum(order, np.array(0.5)))
+    return math.sqrt(-2 * math.log(negligible * at_the_end / 3)) / math.pi
+
+
+def _cells_against_aliasing(order: int, relative: float, accurate_to: float) -> float:
+    """Enough, per bandwidth, to keep the relative error up to a distance.
+
+    For order p, z alias zeros and e = step / 2 pi, a source at distance r errs by about
+    ``4 K(r) (2^z e^(p+z) He_(p+z)(r) + c e^p He_p(r))``, from the first alias and from the others.
+    """
+    zeros, radii = _core.alias_zeros(order), np.linspace(0, accurate_to, 32)
+    hermite = [np.ones_like(radii), radii]
+    for degree in range(1, order + zeros):
+        hermite.append(radii * hermite[-1] - degree * hermite[-2])
+    first = 2**zeros * float(abs(hermite[-1]).max())
+    others = sum((m * m - 1) ** zeros / m**order for m in range(2, 50)) * abs(hermite[order]).max()
+    e = 0.05
+    for _ in range(8):
+        e = (relative / 4.4 / (first * e**zeros + others)) ** (1 / order)
+    return 1 / (2 * math.pi * float(e))

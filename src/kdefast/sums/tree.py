@@ -19,9 +19,11 @@ class Tree:
         self._tree: _core.Tree | None = None
 
     def offer(self, request: Request, to_beat: float, credit: float) -> Offer | None:
+        if to_beat < costs.TREE_CALL:
+            return None
         sources, targets = self._sources, request.count
         building = 0.0 if self._tree else costs.tree_building(sources.count, sources.dims)
-        seconds = building + costs.tree_walk(targets, sources.dims)
+        seconds = costs.TREE_CALL + building + costs.tree_walk(targets, sources.dims)
         if request.targets is not sources.cloud:
             seconds += costs.tree_building(targets, sources.dims)
         if seconds - min(building, credit) > to_beat:
