@@ -73,3 +73,8 @@ def test_limits_may_be_left_open():
     assert (x[0], x[-1]) == (0, default[0][-1])
     assert_allclose(y, default[1])
     assert density(data[:, 0], 0.5, limits=(None, -100)).axes[0][0] < -100
+
+
+def test_limits_that_floats_cannot_divide_are_refused():
+    with pytest.raises(ValueError, match="no room for 50 nodes"):
+        density(2**62 + np.arange(5000), 10, size=50, limits=(2**62, 2**62 + 5000))

@@ -178,3 +178,37 @@ def test_repr_says_what_it_is():
     assert (
         repr(KDE(np.eye(2), [1, 2])) == "<KDE of 2 points in 2-D, gaussian kernel, scales [1. 2.]>"
     )
+
+
+@pytest.mark.parametrize(("gap", "light"), [(20.0, 1e-250), (10.0, 1e-300)])
+def test_leaving_out_a_dominant_row_keeps_what_remains(method, gap, light):
+    found = KDE([0.0, gap], 1, weights=[1, light], method=method).pdf(leave_one_out=True)
+    assert_allclose(found, oracle.pdf([0.0], [gap, gap], 1.0), rtol=1e-6)
+
+
+def test_small_weights_do_not_underflow_in_the_tails():
+    for weight in 10.0 ** np.arange(-40, 0, 3):
+        assert_allclose(
+            KDE([0.0], 1, weights=[weight]).pdf(36.3), oracle.pdf([0], [36.3], 1), rtol=1e-7
+        )
+
+
+def test_weights_may_span_the_range_of_floats():
+    weights = np.array([1e200, 1e-120])
+    found = KDE([0.0, 100.0], 1, weights=weights).logpdf([100.0])
+    assert_allclose(found, oracle.logpdf([0, 100], [100], 1.0, weights=weights), atol=1e-6, rtol=0)
+    with pytest.raises(ValueError, match="too wide a range"):
+        KDE([0.0, 100.0], 1, weights=[1e300, 1e-300])
+
+
+def test_an_omitted_row_takes_its_count_with_it():
+    counted = KDE([1, 2, np.nan, 5], weights=[3, 1, 4, 2], n_effective=10, nan_policy="omit")
+    expected = KDE([1, 1, 1, 2, 5, 5]).pdf(leave_one_out=True)[[0, 3, 4]]
+    assert_allclose(counted.pdf(leave_one_out=True)[[0, 1, 3]], expected, rtol=2e-6)
+
+
+def test_what_float64_cannot_hold_is_refused():
+    with pytest.raises(OverflowError, match="Use logpdf"):
+        KDE(np.zeros((2, 400)), 1e-3).pdf()
+    with pytest.raises(OverflowError, match="Change the data's units"):
+        _ = KDE(np.eye(2), 1e200).bandwidth

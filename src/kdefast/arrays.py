@@ -1,5 +1,6 @@
 """The array types that every layer shares."""
 
+import operator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -31,6 +32,9 @@ class Cloud(NamedTuple):
         low, high = _core.extent(points, None, by_axis)
         by_axis.flags.writeable = False
         return cls(by_axis.T, low, high)
+
+    def is_within(self, low: list[float], high: list[float]) -> bool:
+        return all(map(operator.le, low, self.low)) and all(map(operator.le, self.high, high))
 
 
 def probe_rows(count: int, size: int) -> Indices:

@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 
 from kdefast.arrays import Floats
-from kdefast.door.window import Limits
+from kdefast.door.window import Ends
 from kdefast.estimate import Estimate
 from kdefast.summaries import window_means
 
@@ -17,7 +17,7 @@ _LEFT_OUT = 0.005  # Of the weight, at most.
 _EDGE_LEVEL = math.exp(-8)  # Of a kernel's peak, where the grid ends: four Gaussian bandwidths.
 
 
-def choose_axes(estimate: Estimate, sizes: list[int] | None, limits: Limits) -> list[Floats]:
+def choose_axes(estimate: Estimate, sizes: list[int] | None, limits: Ends) -> list[Floats]:
     """Evenly spaced axes, in the user's coordinates."""
     dims = len(limits)
     narrowing = min(1.0, math.sqrt(estimate.kernel.variance(dims)))
@@ -31,8 +31,14 @@ def choose_axes(estimate: Estimate, sizes: list[int] | None, limits: Limits) -> 
         else:
             size = math.ceil(min(max((high - low) / step + 1, _USUAL[dims - 1]), _MOST[dims - 1]))
         nodes = _even_nodes(low, high, size, limits[axis] == (None, None), not sizes)
+        is_grainy = (high - low) / (size - 1) < math.ulp(max(-low, high))
+        if is_grainy and limits[axis] != (None, None):
+            raise ValueError(
+                f"float64 has no room for {size} nodes between {low!r} and {high!r}. Subtract the "
+                "offset from the data, or ask for fewer nodes."
+            )
         if not sizes and nodes[1] - nodes[0] > 2 * step:
-            too_coarse.append((axis, (nodes[1] - nodes[0]) / width, len(nodes) >= size))
+            too_coarse.append((axis, (nodes[1] - nodes[0]) / width, is_grainy))
         axes.append(nodes)
     if too_coarse:
         _warn(estimate, *too_coarse[0])
@@ -92,11 +98,11 @@ def _even_nodes(low: float, high: float, size: int, may_widen: bool, may_thin: b
     return nodes
 
 
-def _warn(estimate: Estimate, axis: int, step: float, is_full_size: bool) -> None:
+def _warn(estimate: Estimate, axis: int, step: float, is_grainy: bool) -> None:
     cause = (
         "the data spans too many bandwidths. Pass narrower limits or a larger size, use a wider "
         "bandwidth, or transform the data"
-        if is_full_size
+        if not is_grainy
         else "float64 cannot place nodes closer at this offset. Subtract the offset from the data"
     )
     warnings.warn(

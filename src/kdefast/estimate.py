@@ -10,7 +10,7 @@ from kdefast.bandwidth.resolve import Bandwidth, resolve_bandwidth
 from kdefast.door.options import read_name, read_tolerances
 from kdefast.door.sample import Sample
 from kdefast.kernels import KERNELS_AND_ALIASES
-from kdefast.sums.planner import LOOSEST_RTOL, METHOD_NAMES, planner
+from kdefast.sums.planner import METHOD_NAMES, planner
 from kdefast.sums.problem import Request, Sources
 
 
@@ -40,7 +40,7 @@ class Estimate:
         if self.atol and not log:
             share = math.exp(min(math.log(self.atol) - self.log_peak, 0.0))
             atol = share * (total or self.sample.total)
-        return Request(targets, min(self.rtol, LOOSEST_RTOL), [atol], log)
+        return Request(targets, self.rtol, [atol], log)
 
     def at(self, targets: Cloud, log: bool) -> Floats:
         sums = self.sums.sum(self.request(targets, log))[0]
@@ -58,10 +58,14 @@ class Estimate:
             if sample.weights_are_counts:
                 staying = np.maximum(weights - sample.unit, 0)
                 totals += staying
-        if totals.min() == 0:
+        least = float(totals.min())
+        if least == 0:
             raise ValueError("leave_one_out needs at least two points, but the data has one.")
+        if not log and least < 1e-6 * sample.total:
+            # What remains without the heaviest row may underflow before it is divided by so little.
+            return np.exp(self.leaving_one_out(log=True))
 
-        request = self.request(sample.cloud, log, float(totals.min()))
+        request = self.request(sample.cloud, log, least)
         request.own = np.arange(count)
         sums = self.sums.sum(request)[0]
         if staying is not None:
@@ -79,5 +83,8 @@ class Estimate:
             sums /= total
             twos = round(self.log_peak / math.log(2))
             sums *= math.exp(self.log_peak - twos * math.log(2))
-            np.ldexp(sums, twos, out=sums)
+            with np.errstate(over="ignore"):
+                np.ldexp(sums, twos, out=sums)
+            if np.isinf(sums).any():
+                raise OverflowError("the density is too large for float64. Use logpdf.")
         return sums

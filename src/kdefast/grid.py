@@ -43,13 +43,15 @@ class Grid:
     mass: float
 
     def __repr__(self) -> str:
-        limits = [(float(f"{axis[0]:.6g}"), float(f"{axis[-1]:.6g}")) for axis in self.axes]
+        limits = [(float(f"{axis[0]:.13g}"), float(f"{axis[-1]:.13g}")) for axis in self.axes]
         return f"Grid(size={self.values.shape}, limits={limits}, mass={self.mass:.6g})"
 
 
 def make_grid(estimate: Estimate, size: Any, limits: Any) -> Grid:
     sample, schema = estimate.sample, estimate.sample.rows.schema
-    axes = choose_axes(estimate, read_size(size, schema.dims), read_limits(limits, schema.dims))
+    axes = choose_axes(
+        estimate, read_size(size, schema.dims, sample.rows.count), read_limits(limits, schema.dims)
+    )
     local = [a - b for a, b in zip(axes, schema.origin, strict=True)] if schema.origin else axes
     values = estimate.normalise(_sums_at_nodes(estimate, local), sample.total)
     return Grid(tuple(axes), values, _share_inside(estimate, local))
@@ -91,7 +93,7 @@ def _slab_sums(estimate: Estimate, axes: list[Floats], known_peak: float) -> Flo
 def _share_inside(estimate: Estimate, axes: list[Floats]) -> float:
     sample, cloud = estimate.sample, estimate.sample.cloud
     low, high = [axis.item(0) for axis in axes], [axis.item(-1) for axis in axes]
-    if all(map(float.__le__, low + cloud.high, cloud.low + high)):
+    if cloud.is_within(low, high):
         return 1.0
     return min(
         1.0, _core.weight_inside(cloud.points, sample.weights, None, low, high) / sample.total

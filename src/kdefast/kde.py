@@ -10,7 +10,7 @@ from kdefast import pickling
 from kdefast.arrays import Floats
 from kdefast.bandwidth.resolve import Bandwidth
 from kdefast.door.options import read_nan_policy
-from kdefast.door.rows import Targets, read_targets
+from kdefast.door.points import Targets, read_targets
 from kdefast.door.sample import read_sample
 from kdefast.estimate import Estimate
 from kdefast.grid import Grid, make_grid

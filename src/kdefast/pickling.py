@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kdefast.door.rows import Schema
+from kdefast.door.points import Schema
 from kdefast.door.sample import read_sample
 from kdefast.estimate import Estimate
 

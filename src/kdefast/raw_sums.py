@@ -6,10 +6,11 @@ from numpy.typing import ArrayLike
 from kdefast.arrays import Cloud, Floats
 from kdefast.bandwidth.given import read_bandwidth
 from kdefast.door.options import read_name, read_nan_policy, read_tolerances
-from kdefast.door.rows import read_targets
-from kdefast.door.sample import read_rows, weight_unit
+from kdefast.door.points import read_targets
+from kdefast.door.rows import read_rows
+from kdefast.door.sample import weight_unit
 from kdefast.kernels import KERNELS_AND_ALIASES
-from kdefast.sums.planner import LOOSEST_RTOL, METHOD_NAMES, planner
+from kdefast.sums.planner import METHOD_NAMES, planner
 from kdefast.sums.problem import Request, Sources
 
 
@@ -60,7 +61,7 @@ def kernel_sum(
     points = read_targets(targets, rows.schema, "targets")
     if isinstance(bandwidth, str) or callable(bandwidth):
         raise TypeError("kernel_sum needs a numeric bandwidth, such as KDE(sources).bandwidth.")
-    metric = read_bandwidth(bandwidth, rows.schema.dims)
+    metric = read_bandwidth(bandwidth, rows.schema)
     metric.require_measurable(rows.cloud, "sources")
     rtol, atol = read_tolerances(rtol, atol)
 
@@ -72,7 +73,7 @@ def kernel_sum(
     if points.cloud:
         metric.require_measurable(points.cloud, "targets")
         cloud = rows.cloud if targets is sources and rows.kept is None else points.cloud
-        found = sums.sum(Request(cloud, min(rtol, LOOSEST_RTOL), parts.split(atol)))
+        found = sums.sum(Request(cloud, rtol, parts.split(atol)))
     signed = parts.combine(found)
     return points.arrange(signed.T if weights is not None and np.ndim(weights) == 2 else signed[0])
 
@@ -102,7 +103,7 @@ class _PositiveParts:
         return all(factor == 1 for _, factor in self._factors)
 
     def split(self, atol: float) -> list[float]:
-        return [min(atol / 2 * abs(factor), 1e100) for _, factor in self._factors]
+        return [min(atol / 2 * abs(factor), 1e150) for _, factor in self._factors]
 
     def combine(self, sums: Floats) -> Floats:
         if self._are_the_columns():

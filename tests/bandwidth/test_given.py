@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from datasets import mixture
@@ -41,7 +43,6 @@ def test_a_thin_matrix_is_whitened_to_the_tolerance():
         (0, "positive and finite"),
         ([1, -1], "positive and finite"),
         (np.inf, "positive and finite"),
-        (None, "positive and finite"),
         (1e-320, "between 1e-300"),
         ([1, 1, 1], "2 numbers"),
         ([[1, 2], [2, 1]], "not positive definite"),
@@ -54,3 +55,11 @@ def test_a_thin_matrix_is_whitened_to_the_tolerance():
 def test_bad_bandwidths_are_refused_with_the_cause(bandwidth, message):
     with pytest.raises(ValueError, match=message):
         KDE(DATA, bandwidth)
+
+
+@pytest.mark.parametrize("correlation", [0.9, 0.99, 0.998, 0.9994])
+def test_far_logs_are_right_under_a_correlated_matrix(correlation):
+    x, y, c = 8000, 9000, Fraction(correlation)
+    exact = -float((x * x - 2 * c * x * y + y * y) / (1 - c * c)) / 2
+    kde = KDE([[0, 0]], [[1, correlation], [correlation, 1]])
+    assert kde.logpdf([x, y]) - kde.logpdf([0, 0]) == pytest.approx(exact, rel=1e-14)

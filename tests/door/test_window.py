@@ -8,7 +8,7 @@ from kdefast import density
     ("dims", "options", "message"),
     [
         (5, {"size": 512}, r"has 3.5e13 nodes.*use pdf"),
-        (400, {"size": 512}, r"e1083 nodes"),
+        (400, {}, "should it be transposed"),
         (4, {}, "no default grid size in 4 dimensions.*use pdf"),
         (1, {"size": 1}, "at least 2"),
         (2, {"size": (4, 4, 4)}, "all 2 axes or for each"),

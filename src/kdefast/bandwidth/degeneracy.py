@@ -49,7 +49,7 @@ def require_full_rank(sample: Sample, scales: Floats, correlation: Floats | None
     if correlation is not None:
         raise ValueError(
             "this rule needs the data's covariance, which far outliers or extreme weights have "
-            'made singular. Use bandwidth="silverman", which they do not move.'
+            'made singular. Use bandwidth="silverman", which rests on quartiles.'
         )
 
 

@@ -5,15 +5,20 @@ from typing import Any
 import numpy as np
 
 from kdefast.arrays import Floats
+from kdefast.door.points import Schema, in_data_order, rows_in_data_order
 from kdefast.door.tables import read_table
 from kdefast.sums.metric import Metric
 
 _NARROWEST, _WIDEST = 1e-300, 1e300
 
 
-def read_bandwidth(given: Any, dims: int) -> Metric:
+def read_bandwidth(given: Any, schema: Schema) -> Metric:
+    dims = schema.dims
     if isinstance(given, float):
         return metric_of_scales([float(given)] * dims)
+    if given is None:
+        raise TypeError("bandwidth is None. Give a number, a matrix or the name of a rule.")
+    given = rows_in_data_order(in_data_order(given, schema, "bandwidth"), schema)
     values = read_table(given, "bandwidth").values
     if values.shape == (dims, dims):
         return _metric_of_matrix(values)

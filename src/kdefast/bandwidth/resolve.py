@@ -31,11 +31,11 @@ def resolve_bandwidth(bandwidth: Bandwidth, sample: Sample, kernel: Kernel) -> M
         data.flags.writeable = False
         bandwidth = bandwidth(data)
     if not isinstance(bandwidth, str):
-        return read_bandwidth(bandwidth, schema.dims)
+        return read_bandwidth(bandwidth, schema)
     scales, correlation = read_name(bandwidth, "bandwidth", SELECTORS)(sample)
     scales = scales * kernel.per_gaussian_bandwidth(schema.dims)
     if np.count_nonzero(correlation) == schema.dims:
         return metric_of_scales(scales.tolist())
     if scales.min() < 1e-154 or scales.max() > 1e154:
         raise ValueError("the data's covariance is beyond the range of float64. Change its units.")
-    return read_bandwidth(correlation * np.outer(scales, scales), schema.dims)
+    return read_bandwidth(correlation * np.outer(scales, scales), schema)

@@ -21,6 +21,8 @@ def read_name(given: Any, name: str, choices: Mapping[str, T]) -> T:
 
 def read_number(given: Any, name: str) -> float:
     """A finite, non-negative number."""
+    if given is None:
+        raise TypeError(f"{name} must be a number, not None.")
     if type(given) is not float:
         values = read_table(given, name).values
         if values.ndim:

@@ -1,107 +1,115 @@
-"""Tables of points: their shape, and the rows that cannot be used."""
+"""Data and its weights, down to the rows that count."""
 
 import math
-from collections.abc import Hashable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from kdefast.arrays import Cloud, Flags, Floats, Indices
+from kdefast.arrays import Cloud, Flags, Floats, Indices, probe_rows
+from kdefast.door.faults import is_finite, masked_rows, refuse_rows, unusable_rows
+from kdefast.door.points import Schema, Targets
 from kdefast.door.tables import Table, column_names, read_table
 
 
-class Schema(NamedTuple):
-    """How the data was laid out, which decides how points are read."""
+@dataclass(slots=True)
+class Rows:
+    """The rows of a data set that count: finite, not masked, and with some weight."""
 
-    dims: int
-    flat: bool  # The data was (n,), so points have no axis of coordinates.
-    names: tuple[Hashable, ...] | None
-    origin: list[float] | None  # Subtracted from every point, when float64 would round the data.
-    omit_missing: bool
-
-    def label(self, axis: int) -> str:
-        return repr(self.names[axis]) if self.names else str(axis)
-
-
-class Targets(NamedTuple):
-    """Points to evaluate at."""
-
-    cloud: Cloud | None  # The usable ones, if there are any.
-    shape: tuple[int, ...]
-    usable: Indices | None  # Their flat positions, unless all are usable.
-
-    def arrange(self, values: Floats) -> Floats:
-        """Give one value, or row of values, per usable point the points' own shape."""
-        if self.usable is not None:
-            every = np.full((math.prod(self.shape), *values.shape[1:]), np.nan)
-            every[self.usable] = values
-            values = every
-        return values.reshape(self.shape + values.shape[1:])[()]
+    cloud: Cloud
+    weights: Cloud | None  # (n, k), with the range of each column.
+    schema: Schema
+    count: int  # Of the rows given.
+    kept: Indices | None = None  # Which of them count, unless all do.
+    weightless: Targets | None = None  # Those that have a place but no weight.
+    omitted_weight: float = 0.0  # Of those whose place is missing.
 
 
-def read_targets(given: Any, schema: Schema, name: str = "points") -> Targets:
-    table = read_table(_in_data_order(given, schema, name), name, schema.origin)
-    shape = _shape_of_results(table.values, schema, name)
-    if table.values.size == 0:
-        return Targets(None, shape, None)
-    points = table.values.reshape(-1, schema.dims)
-    cloud = Cloud.of(points)
-    if is_finite(cloud):
-        return Targets(cloud, shape, None)
-    usable = np.flatnonzero(
-        ~unusable_rows(points, masked_rows(table, len(points)), name, schema.omit_missing)
+def read_rows(
+    data: Any, weights: Any, name: str, omit_missing: bool, *, own: bool, signed: bool
+) -> Rows:
+    """Only `signed` weights may be negative, have several columns, or all be zero."""
+    make_cloud = Cloud.copy_of if own else Cloud.of
+    table = read_table(data, name)
+    cloud = make_cloud(_as_points(table.values, name))
+    origin = _origin_if_rounded(table, cloud)
+    if origin is not None:
+        cloud = make_cloud(_as_points(read_table(data, name, origin).values, name))
+    count, dims = cloud.points.shape
+    schema = Schema(dims, table.values.ndim == 1, column_names(data), origin, omit_missing)
+    if weights is None and is_finite(cloud):
+        return Rows(cloud, None, schema, count)
+
+    rows = Rows(cloud, None, schema, count)
+    absent = masked_rows(table, count)
+    if weights is not None:
+        weight_table = read_table(weights, "weights")
+        rows.weights = make_cloud(_as_weights(weight_table.values, count, name, signed))
+        if is_finite(cloud) and is_finite(rows.weights) and (signed or rows.weights.low[0] > 0):
+            return rows
+        absent |= masked_rows(weight_table, count)
+    return _without_unusable(rows, absent, name, signed)
+
+
+def _without_unusable(rows: Rows, absent: Flags, name: str, signed: bool) -> Rows:
+    points, omit = rows.cloud.points, rows.schema.omit_missing
+    weightless = np.zeros(rows.count, bool)
+    if rows.weights is not None:
+        weights = rows.weights.points
+        weightless = (weights[:, 0] == 0) & (not signed)
+        absent = absent | unusable_rows(weights, absent, "weights", omit)
+        negative = (weights[:, 0] < 0) & ~absent & (not signed)
+        refuse_rows(negative, "weights", "a negative value", "Only kernel_sum takes those.")
+    absent = absent | unusable_rows(points, absent | weightless, name, omit)
+    kept, unweighted = np.flatnonzero(~absent & ~weightless), np.flatnonzero(~absent & weightless)
+    if kept.size == 0:
+        cause = "has weight zero" if weightless.all() else "is missing, masked or of weight zero"
+        raise ValueError(f"{name} has no row to use: every one {cause}.")
+    omitted = 0.0 if rows.weights is None else np.nansum(rows.weights.points[absent, 0])
+    return Rows(
+        Cloud.copy_of(points[kept]),
+        rows.weights and Cloud.of(rows.weights.points[kept]),
+        rows.schema,
+        rows.count,
+        kept,
+        Targets(Cloud.of(points[unweighted]), (rows.count,), unweighted)
+        if unweighted.size
+        else None,
+        float(omitted),
     )
-    return Targets(Cloud.of(points[usable]) if usable.size else None, shape, usable)
 
 
-def _in_data_order(given: Any, schema: Schema, name: str) -> Any:
-    """Match a frame's columns to the data's by name, if they have any name in common."""
-    names = schema.names and column_names(given)
-    if not schema.names or not names or names == schema.names:
-        return given
-    absent = [column for column in schema.names if column not in names]
-    if len(absent) == len(schema.names):
-        return given
-    if absent:
-        raise ValueError(f"{name} lacks the data's columns {absent}; it has {list(names)}.")
-    return given[list(schema.names)]
+def _as_points(values: Floats, name: str) -> Floats:
+    if values.ndim not in (1, 2):
+        raise ValueError(f"{name} must have shape (n,) or (n, d), but it has {values.shape}.")
+    if values.size == 0:
+        raise ValueError(f"{name} is empty: it has shape {values.shape}.")
+    return values[:, None] if values.ndim == 1 else values
 
 
-def _shape_of_results(values: Floats, schema: Schema, name: str) -> tuple[int, ...]:
-    shape = values.shape
-    if schema.flat or shape == (0,) or (schema.dims == 1 and len(shape) <= 1):
-        return shape
-    if shape[-1:] == (schema.dims,):
-        return shape[:-1]
-    hint = " Transpose it." if len(shape) == 2 and shape[0] == schema.dims else ""
+def _as_weights(values: Floats, count: int, name: str, several: bool) -> Floats:
+    columns = values[:, None] if values.ndim == 1 else values
+    if columns.shape == (count, 1) or (several and columns.shape[:-1] == (count,) and columns.size):
+        return columns
     raise ValueError(
-        f"{name} has shape {shape}, but its last axis must have length {schema.dims}, "
-        f"one for each dimension of the data.{hint}"
+        f"weights has shape {values.shape}, but {name} has {count} rows: "
+        f"give one weight{', or one row of weights,' if several else ''} for each."
     )
 
 
-def is_finite(cloud: Cloud) -> bool:
-    return not any(map(math.isnan, cloud.low))
-
-
-def masked_rows(table: Table, count: int) -> Flags:
-    if table.masked is None:
-        return np.zeros(count, bool)
-    return np.asarray(table.masked.reshape(count, -1).any(axis=1))
-
-
-def unusable_rows(values: Floats, excused: Flags, name: str, omit_missing: bool) -> Flags:
-    """The rows that are not finite. Raises unless each is excused, or missing and to be omitted."""
-    missing, infinite = np.isnan(values).any(axis=1), np.isinf(values).any(axis=1)
-    refuse_rows(infinite & ~excused, name, "infinite values", "Drop or replace them.")
-    if not omit_missing:
-        advice = 'Drop them, or pass nan_policy="omit".'
-        refuse_rows(missing & ~excused, name, "missing values", advice)
-    return np.asarray(missing | infinite)
-
-
-def refuse_rows(faulty: Flags, name: str, fault: str, advice: str) -> None:
-    if count := np.count_nonzero(faulty):
-        rows = "1 row" if count == 1 else f"{count} rows"
-        first = "" if count == 1 else "the first is "
-        raise ValueError(f"{name} has {rows} with {fault} ({first}row {faulty.argmax()}). {advice}")
+def _origin_if_rounded(table: Table, cloud: Cloud) -> list[float] | None:
+    """A point amid the data, on the axes whose values are too large for float64 to hold."""
+    if table.exact_below == math.inf:
+        return None
+    points = cloud.points
+    large = [
+        max(-low, high) >= table.exact_below
+        if not math.isnan(low)
+        else bool((np.abs(points[:, axis]) >= table.exact_below).any())
+        for axis, (low, high) in enumerate(zip(cloud.low, cloud.high, strict=True))
+    ]
+    if not any(large):
+        return None
+    finite = np.flatnonzero(np.isfinite(points).all(axis=1))
+    probe = np.sort(points[finite[probe_rows(finite.size, 255)]], axis=0)
+    return np.where(large, probe[len(probe) // 2], 0.0).tolist() if finite.size else None

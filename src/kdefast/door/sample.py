@@ -1,33 +1,21 @@
-"""The data and its weights."""
+"""A weighted sample, and its effective size."""
 
 import math
+import sys
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from kdefast.arrays import Cloud, Flags, Floats, Indices, probe_rows
+from kdefast.arrays import Cloud, Floats
 from kdefast.door.options import read_number
-from kdefast.door.rows import Schema, Targets, is_finite, masked_rows, refuse_rows, unusable_rows
-from kdefast.door.tables import Table, column_names, read_table
+from kdefast.door.rows import Rows, read_rows
 
-
-@dataclass(slots=True)
-class Rows:
-    """The rows of a data set that count: finite, not masked, and with some weight."""
-
-    cloud: Cloud
-    weights: Cloud | None  # (n, k), with the range of each column.
-    schema: Schema
-    count: int  # Of the rows given.
-    kept: Indices | None = None  # Which of them count, unless all do.
-    weightless: Targets | None = None  # Those that have a place but no weight.
+_SAME = 1e-6  # How closely n_effective must match the weights' sum, which may be a float32.
 
 
 @dataclass(slots=True)
 class Sample:
-    """A weighted sample."""
-
     rows: Rows
     weights: Floats | None  # (n, 1) and positive: the given ones times `unit`.
     unit: float
@@ -48,7 +36,7 @@ class Sample:
 
     @property
     def weights_are_counts(self) -> bool:
-        return math.isclose((self.stated_size or 0) * self.unit, self.total, rel_tol=1e-6)
+        return math.isclose((self.stated_size or 0) * self.unit, self.total, rel_tol=_SAME)
 
     def as_given(self) -> tuple[Floats, Floats | None]:
         """Data, less the origin, and weights that would be read as this sample."""
@@ -77,100 +65,21 @@ def read_sample(
         raise ValueError("n_effective must be positive, but it is 0.")
     if rows.weights is None:
         return Sample(rows, None, 1.0, float(len(rows.cloud.points)), size)
-    unit = weight_unit(rows.weights.high[0])
+    lightest, heaviest = rows.weights.low[0], rows.weights.high[0]
+    unit = weight_unit(heaviest)
+    if unit < 1 and lightest * unit < sys.float_info.min:
+        raise ValueError(
+            f"weights run from {lightest:.3g} to {heaviest:.3g}, which is too wide a range to sum "
+            "in float64. Divide them by the largest."
+        )
     scaled = rows.weights.points if unit == 1 else rows.weights.points * unit
-    return Sample(rows, scaled, unit, float(scaled.sum()), size)
+    total = float(scaled.sum())
+    if size and math.isclose(size, total / unit + rows.omitted_weight, rel_tol=_SAME):
+        size = total / unit  # The weights are counts, and omitted rows take theirs with them.
+    return Sample(rows, scaled, unit, total, size)
 
 
 def weight_unit(largest: float) -> float:
-    """A power of two that brings extreme weights to where their sums and squares are safe."""
+    """A power of two that brings extreme weights to where sums neither overflow nor underflow."""
     exponent = math.frexp(largest)[1]
-    return 1.0 if abs(exponent) < 100 else 2.0 ** min(-exponent, 1000)
-
-
-def read_rows(
-    data: Any, weights: Any, name: str, omit_missing: bool, *, own: bool, signed: bool
-) -> Rows:
-    """Only `signed` weights may be negative, have several columns, or all be zero."""
-    make_cloud = Cloud.copy_of if own else Cloud.of
-    table = read_table(data, name)
-    cloud = make_cloud(_as_points(table.values, name))
-    origin = _origin_if_rounded(table, cloud)
-    if origin is not None:
-        cloud = make_cloud(_as_points(read_table(data, name, origin).values, name))
-    count, dims = cloud.points.shape
-    schema = Schema(dims, table.values.ndim == 1, column_names(data), origin, omit_missing)
-    if weights is None and is_finite(cloud):
-        return Rows(cloud, None, schema, count)
-
-    rows = Rows(cloud, None, schema, count)
-    absent = masked_rows(table, count)
-    if weights is not None:
-        weight_table = read_table(weights, "weights")
-        rows.weights = make_cloud(_as_weights(weight_table.values, count, name, signed))
-        if is_finite(cloud) and is_finite(rows.weights) and (signed or rows.weights.low[0] > 0):
-            return rows
-        absent |= masked_rows(weight_table, count)
-    return _without_unusable(rows, absent, name, signed)
-
-
-def _without_unusable(rows: Rows, absent: Flags, name: str, signed: bool) -> Rows:
-    points, omit = rows.cloud.points, rows.schema.omit_missing
-    weightless = np.zeros(rows.count, bool)
-    if rows.weights is not None:
-        weights = rows.weights.points
-        weightless = (weights[:, 0] == 0) & (not signed)
-        absent = absent | unusable_rows(weights, absent, "weights", omit)
-        negative = (weights[:, 0] < 0) & ~absent & (not signed)
-        refuse_rows(negative, "weights", "a negative value", "Only kernel_sum takes those.")
-    absent = absent | unusable_rows(points, absent | weightless, name, omit)
-    kept, unweighted = np.flatnonzero(~absent & ~weightless), np.flatnonzero(~absent & weightless)
-    if kept.size == 0:
-        cause = "has weight zero" if weightless.all() else "is missing, masked or of weight zero"
-        raise ValueError(f"{name} has no row to use: every one {cause}.")
-    return Rows(
-        Cloud.copy_of(points[kept]),
-        rows.weights and Cloud.of(rows.weights.points[kept]),
-        rows.schema,
-        rows.count,
-        kept,
-        Targets(Cloud.of(points[unweighted]), (rows.count,), unweighted)
-        if unweighted.size
-        else None,
-    )
-
-
-def _as_points(values: Floats, name: str) -> Floats:
-    if values.ndim not in (1, 2):
-        raise ValueError(f"{name} must have shape (n,) or (n, d), but it has {values.shape}.")
-    if values.size == 0:
-        raise ValueError(f"{name} is empty: it has shape {values.shape}.")
-    return values[:, None] if values.ndim == 1 else values
-
-
-def _as_weights(values: Floats, count: int, name: str, several: bool) -> Floats:
-    columns = values[:, None] if values.ndim == 1 else values
-    if columns.shape == (count, 1) or (several and columns.shape[:-1] == (count,) and columns.size):
-        return columns
-    raise ValueError(
-        f"weights has shape {values.shape}, but {name} has {count} rows: "
-        f"give one weight{', or one row of weights,' if several else ''} for each."
-    )
-
-
-def _origin_if_rounded(table: Table, cloud: Cloud) -> list[float] | None:
-    """A point amid the data, on the axes whose values are too large for float64 to hold."""
-    if table.exact_below == math.inf:
-        return None
-    points = cloud.points
-    large = [
-        max(-low, high) >= table.exact_below
-        if not math.isnan(low)
-        else bool((np.abs(points[:, axis]) >= table.exact_below).any())
-        for axis, (low, high) in enumerate(zip(cloud.low, cloud.high, strict=True))
-    ]
-    if not any(large):
-        return None
-    finite = np.flatnonzero(np.isfinite(points).all(axis=1))
-    probe = np.sort(points[finite[probe_rows(finite.size, 255)]], axis=0)
-    return np.where(large, probe[len(probe) // 2], 0.0).tolist() if finite.size else None
+    return 1.0 if -32 < exponent <= 100 else 2.0 ** min(100 - exponent, 1023)

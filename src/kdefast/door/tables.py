@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Sequence
+from datetime import date
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Real
@@ -104,6 +105,8 @@ def _to_floats(array: NDArray[Any], name: str) -> Floats:
         return np.require(array, _FLOAT64, "A")
     for kind in set(map(type, array.flat)):
         if not issubclass(kind, Real | Decimal | np.bool_) and kind.__name__ not in _MISSING_TYPES:
+            if issubclass(kind, date):
+                raise TypeError(f"{name} must hold real numbers, not {_NOT_REAL['M']}.")
             example = next(item for item in array.flat if type(item) is kind)
             raise TypeError(
                 f"{name} must be an array of real numbers, but has the {kind.__name__} "

@@ -11,11 +11,16 @@ from kdefast.door.tables import read_table
 MOST_NODES = 1 << 28
 _USE_PDF = "or use pdf at the points that you need"
 
-Limits = list[tuple[float | None, float | None]]
+Ends = list[tuple[float | None, float | None]]
 
 
-def read_size(given: Any, dims: int) -> list[int] | None:
+def read_size(given: Any, dims: int, rows: int) -> list[int] | None:
     """The nodes along each axis."""
+    if rows < dims and dims > math.log2(MOST_NODES):
+        raise ValueError(
+            f"data has {rows} rows in {dims} dimensions, too many for any grid. Each row must be "
+            "one point: should it be transposed?"
+        )
     if given is None:
         if dims > 3:
             raise ValueError(
@@ -48,7 +53,7 @@ def _count(sizes: list[int]) -> str:
     return f"{10 ** (digits % 1):.1f}e{int(digits)}"
 
 
-def read_limits(given: Any, dims: int) -> Limits:
+def read_limits(given: Any, dims: int) -> Ends:
     """A (low, high) pair for each axis; None stands for the default."""
     if given is None:
         return [(None, None)] * dims
@@ -61,8 +66,10 @@ def read_limits(given: Any, dims: int) -> Limits:
             f"shape {values.shape}."
         )
     stated = np.not_equal(np.array(given, dtype=object), None)  # type: ignore[call-overload]
-    if not np.isfinite(values[stated]).all():
-        raise ValueError(f"limits must be finite, or None for the default, not {given}.")
+    if not (abs(values[stated]) < 8e307).all():
+        raise ValueError(
+            f"limits must be finite (below 8e307), or None for the default, not {given}."
+        )
     if (values[..., 0] >= values[..., 1]).any():
         raise ValueError(f"each lower limit must be below its upper limit, but limits is {given}.")
     pairs = np.broadcast_to(np.where(stated, values, None), (dims, 2))  # type: ignore[call-overload]

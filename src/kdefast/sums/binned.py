@@ -51,7 +51,7 @@ class Binned:
         return Offer("binned", seconds, building, partial(self._sum, mosaic), mosaic.describe)
 
     def _kept_for(self, request: Request) -> Mosaic | None:
-        for pointwise in (True,) if request.peak is None else (False, True):
+        for pointwise in (True,) if request.is_pointwise else (False, True):
             mosaic = self._built.get(pointwise)
             if mosaic and mosaic.serves(request.targets):
                 return mosaic
@@ -59,7 +59,7 @@ class Binned:
 
     def _design(self, request: Request) -> tuple[Mosaic, float]:
         """The lattices with the cheapest order of spline, and the seconds to build them."""
-        sources, pointwise = self._sources, request.peak is None
+        sources, pointwise = self._sources, request.is_pointwise
         choices = splines(sources.dims, request.rtol, pointwise)
         if self._layout is None:
             self._layout = find_layout(sources, request, choices[-1], self._insist)
@@ -90,19 +90,19 @@ class Binned:
     def _sum(self, mosaic: Mosaic, request: Request) -> Floats:
         sums, doubtful = mosaic.certified(request)
         if len(sums) == 1 and mosaic not in self._built.values():
-            self._built = self._built | {request.peak is None: mosaic}
+            self._built = self._built | {request.is_pointwise: mosaic}
         if doubtful.size == 0:
             return np.log(sums, out=sums) if request.log else sums
         sums[:, doubtful] = 1.0 if request.log else 0.0
         if request.log:
             np.log(sums, out=sums)
-        elif request.peak is not None and (peak := sums.max() * (1 - request.rtol)) > 0:
+        elif not request.is_pointwise and (peak := sums.max() * (1 - request.rtol)) > 0:
             request = request.given_peak(peak - request.atol[0])
         self._sum_again(mosaic.layout, request, doubtful, sums)
         return sums
 
     def _sum_again(self, layout: Layout, request: Request, rows: Indices, sums: Floats) -> None:
-        if request.peak is None and layout.cores:
+        if request.is_pointwise and layout.cores:
             self._rim = self._rim or Rim(self._sources, layout.cores)
             sums[:, rows], good = self._rim.certified(request.subset(rows))
             rows = rows[~good]

@@ -144,6 +144,7 @@ class _Search:
         below = coordinates[axis] <= middle[axis, place]
         first = self.cover(probe[below], nodes)
         both = first.plus(self.cover(probe[~below], nodes - first.nodes))
+        # A cut must gain clearly: it has costs at the seam that are not counted here.
         return both if 1.2 * both.seconds < best.seconds else best
 
     def _none(self, count: int) -> Cover:
@@ -182,6 +183,7 @@ class _Search:
         reach, sides = 2 * self._spline.margin, []
         for line, start, end in zip(ordered, low.tolist(), high.tolist(), strict=True):
             first, last = line.searchsorted(start - reach), line.searchsorted(end + reach, "right")
+            # The data's tails reach about 1.4 times as far as the probe's.
             seen = line[last - 1] - line[first]
             sides.append(min(1.4 * seen + self._spline.margin / 2, end - start + 2 * reach))
         return sides

@@ -62,6 +62,8 @@ class Metric:
         return self._matrix is None
 
     def matrix(self) -> Floats:
+        if min(self.scales) < 1e-154 or max(self.scales) > 1e154:
+            raise OverflowError("H is beyond the range of float64. Change the data's units.")
         return np.diag(np.square(self.scales)) if self._matrix is None else self._matrix.copy()
 
     def section_widths(self) -> list[float]:
@@ -117,7 +119,7 @@ def _root_and_inverse(matrix: Floats, scales: Floats) -> tuple[Floats, Floats]:
     if not thinnest > _THINNEST:
         raise np.linalg.LinAlgError("the matrix is singular to working precision")
     inverse = np.tril(np.linalg.inv(root))
-    if thinnest < 1e-3:
+    if thinnest < (0.1 if len(scales) <= 64 else 1e-3):  # Large products in long double are slow.
         # The factorisation has lost digits. Whiten what is left over, measured in long double.
         wide = inverse.astype(np.longdouble) / scales
         left_over = (wide @ matrix @ wide.T).astype(np.float64)

@@ -1,5 +1,7 @@
 """A set of lattices, and the values that they can certify."""
 
+import math
+
 import numpy as np
 
 from kdefast.arrays import Cloud, Floats, Indices
@@ -25,15 +27,15 @@ class Mosaic:
     ) -> None:
         """`window` holds the targets that the sites were cut down to, if they were."""
         self.layout, self.sites, self.spline, self.rtol = layout, sites, spline, rtol
-        self._window = window and (window.low, window.high)
+        self._window = window and window._replace(points=np.empty(0))  # Only its box is kept.
         self._sources = sources
         self._kept: list[Patch] | None = None
 
     def serves(self, targets: Cloud) -> bool:
-        if self._window is None or self._window == (targets.low, targets.high):
+        window = self._window
+        if window is None or (window.low, window.high) == (targets.low, targets.high):
             return True
-        low, high = self._window
-        is_inside = all(map(float.__le__, low + targets.high, targets.low + high))
+        is_inside = targets.is_within(window.low, window.high)
         return is_inside and self.layout.whole and self._sources.metric.is_diagonal
 
     def describe(self) -> dict[str, object]:
@@ -78,27 +80,31 @@ class Mosaic:
         if request.own is not None:
             own = self._sources.weights_at(request.own)
             values -= own
-            at_source = 1.1 * self._sources.dims * self.spline.envelope.error_at_source + 1e-14
-            judged = values - own * (at_source / spare)
+            judged = values - own * (self.spline.envelope().error_at_source / spare)
         if atol or request.peak is not None:
             np.maximum(values, 0.0, out=values)
         if request.peak is not None:
-            largest = values.item(values.argmax())  # NaN if any target is not served.
-            peak = largest if largest == largest else np.fmax.reduce(values)
-            atol += 0.99 * spare * max(request.peak, peak - floor)
+            largest = values.item(values.argmax())
+            all_served = not math.isnan(largest)
+            largest = largest if all_served else np.fmax.reduce(values)
+            # The spare share moves from each value to the peak, but for a little to divide by.
+            atol += 0.99 * spare * max(request.peak, largest - floor)
             spare *= 0.01
-            if largest == largest and floor <= atol:
+            if all_served and floor <= atol:
                 return values, _NO_ROWS
+        return values, _doubtful(patches, points, judged, floor, atol, spare)
 
-        # Most values pass against the bound that holds everywhere, and need no closer look.
-        unsure = (~(judged >= (floor - atol) / spare)).nonzero()[0]
-        if unsure.size == 0:
-            return values, unsure
-        rows = np.flatnonzero(~np.isnan(values[unsure]))
-        if rows.size:
-            served, floors = unsure[rows], np.full(rows.size, np.nan)
-            places = points[served]
-            for patch in patches:
-                np.fmax(floors, patch.local_floor(places), out=floors)
-            unsure = np.delete(unsure, rows[floors <= atol + spare * judged[served]])
-        return values, unsure
+
+def _doubtful(
+    patches: list[Patch], points: Floats, values: Floats, floor: float, atol: float, rtol: float
+) -> Indices:
+    """Where a value is NaN, or its excess error may be more than ``atol + rtol * value``."""
+    # Most values pass against the bound that holds everywhere, and need no closer look.
+    unsure = (~(values >= (floor - atol) / rtol)).nonzero()[0]
+    rows = np.flatnonzero(~np.isnan(values[unsure])) if unsure.size else unsure
+    if rows.size == 0:
+        return unsure
+    places, floors = points[unsure[rows]], np.full(rows.size, np.nan)
+    for patch in patches:
+        np.fmax(floors, patch.local_floor(places), out=floors)
+    return np.delete(unsure, rows[floors <= atol + rtol * values[unsure[rows]]])

@@ -1,7 +1,6 @@
 """One lattice of the binned method: a smoothed field, and the bound on its error."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 
@@ -38,9 +37,10 @@ class Patch:
         total = sources.totals[column]
         rounding = self._smooth(nodes, SPARE_SHARE * rtol * total / sources.count / 4)
         self._field = self._view(nodes, low, high)
+        self._excess: _core.Lattice | None = None
         self._distant = total * math.exp(-0.5 * spline.margin**2) + rounding
         #: Bounds the excess error at every target.
-        self.floor = self._distant + 1.1 * sources.dims * total * spline.envelope.largest_excess
+        self.floor = self._distant + total * spline.envelope().largest_excess
 
     def values(self, points: Floats, onto: Floats | None = None) -> Floats:
         """Points that the site does not serve get NaN, or keep their value in `onto`."""
@@ -48,6 +48,7 @@ class Patch:
 
     def local_floor(self, points: Floats) -> Floats:
         """A tighter bound than `floor`, from the mass near each point; NaN off the lattice."""
+        self._excess = self._excess or self._smooth_masses()
         return self._excess.gather(points) + self._distant
 
     def _view(self, nodes: Floats, low: list[float], high: list[float]) -> _core.Lattice:
@@ -75,7 +76,7 @@ class Patch:
         A long filter is quicker by FFT, but that spreads the rounding of the peaks over the whole
         lattice, so it is used only while that stays below `harmless`.
         """
-        taps, dims = self._spline.taps, len(self._shape)
+        taps, dims = self._spline.taps(), len(self._shape)
         if self._spline.prefers_fft:
             gain = float(abs(taps).sum()) ** dims * math.log2(2 * nodes.size)
             rounding = _UNIT_ROUNDOFF * gain * math.sqrt(np.einsum("i,i", nodes, nodes))
@@ -86,10 +87,9 @@ class Patch:
             _core.smooth(nodes, self._shape, axis, taps)
         return 0.0
 
-    @cached_property
-    def _excess(self) -> _core.Lattice:
+    def _smooth_masses(self) -> _core.Lattice:
         """Per block, the sum over the sources of ``prod(kernel + excess) - prod(kernel)``."""
-        spline, envelope = self._spline, self._spline.envelope
+        spline, envelope = self._spline, self._spline.envelope()
         shape = [length // spline.block for length in self._shape]
         plain, excess = np.abs(self._masses), np.zeros(self._masses.size)
         for axis in range(len(shape)):

@@ -11,7 +11,6 @@ from kdefast.sums.problem import Method, Offer, Sources
 from kdefast.sums.tree import Tree
 
 TIGHTEST_RTOL = 1e-12  # Below this, sums are direct.
-LOOSEST_RTOL = 0.1  # The error bounds treat rtol as small; more than this is served as this.
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,11 @@ class Request:
 
     def __post_init__(self) -> None:
         self.count = len(self.targets.points)
+        self.rtol = min(self.rtol, 0.1)  # The error bounds treat it as small.
+
+    @property
+    def is_pointwise(self) -> bool:
+        return self.peak is None
 
     def subset(self, rows: Indices) -> "Request":
         own = None if self.own is None else self.own[rows]
@@ -67,10 +72,13 @@ class Request:
         spare = self.rtol / 2 * max(peak, self.peak or 0.0)
         return replace(self, rtol=self.rtol / 2, atol=[self.atol[0] + spare], peak=None)
 
-    def summation(self, sources: Sources) -> _core.Summation:
-        # Sums this small may be zero, and without an absolute floor no far source could be dropped.
+    def effective_atol(self, sources: Sources) -> list[float]:
+        """Tiny sums may be zero, and without an absolute floor no far source could be dropped."""
         floor = 0.0 if self.log else 1e-290 * self.rtol / sources.count
-        atol = [max(a, floor * total) for a, total in zip(self.atol, sources.totals, strict=True)]
+        return [max(a, floor * total) for a, total in zip(self.atol, sources.totals, strict=True)]
+
+    def summation(self, sources: Sources) -> _core.Summation:
+        atol = self.effective_atol(sources)
         return _core.Summation(sources.kernel.code, sources.metric.core, self.rtol, atol, self.log)
 
     def zeros(self) -> Floats:

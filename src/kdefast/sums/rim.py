@@ -2,17 +2,17 @@
 
 import math
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
 from kdefast import _core
-from kdefast.arrays import Flags, Floats, Indices
-from kdefast.sums.choice import Cheapest, pair_by_pair
+from kdefast.arrays import Flags, Floats
+from kdefast.sums.choice import pair_by_pair
 from kdefast.sums.metric import Box
 from kdefast.sums.problem import Request, Sources
 
 _CORE_SHARE = 0.1  # Of the tolerance, for the sources that are passed over.
+_NEAREST = 5  # In bandwidths. Targets nearer a core than this are not worth trying.
 
 
 class Rim:
@@ -20,25 +20,19 @@ class Rim:
 
     def __init__(self, sources: Sources, cores: list[Box]) -> None:
         self._sources, self._cores = sources, cores
-
-    @cached_property
-    def _rows(self) -> Indices:
-        points, metric = self._sources.cloud.points, self._sources.metric
-        inside = np.zeros(len(points), np.uint8)
-        for origin, low, high in self._cores:
-            _core.weight_inside(points, None, metric.frame(origin), low, high, inside)
-        return np.flatnonzero(inside == 0)
-
-    @cached_property
-    def _sums(self) -> Cheapest:
-        return pair_by_pair(self._sources.subset(self._rows))
+        inside = np.zeros(sources.count, np.uint8)
+        for origin, low, high in cores:
+            frame = sources.metric.frame(origin)
+            _core.weight_inside(sources.cloud.points, None, frame, low, high, inside)
+        self._rows = np.flatnonzero(inside == 0)
+        self._sums = pair_by_pair(sources.subset(self._rows)) if self._rows.size else None
 
     def certified(self, request: Request) -> tuple[Floats, Flags]:
         """The (k, m) sums, and where the sources in the cores cannot matter."""
         clearance = self._squared_clearance(request.targets.points)
-        sums, good = request.zeros(), clearance > 25
+        sums, good = request.zeros(), clearance > _NEAREST**2
         rows = np.flatnonzero(good)
-        if rows.size and self._rows.size:
+        if rows.size and self._sums:
             part = request.subset(rows)
             kept = 1 - 2 * _CORE_SHARE
             own = None if part.own is None else self._rows.searchsorted(part.own)
@@ -46,12 +40,12 @@ class Rim:
                 replace(part, rtol=kept * part.rtol, atol=[kept * a for a in part.atol], own=own)
             )
         with np.errstate(divide="ignore"):
-            for values, atol, total in zip(sums, request.atol, self._sources.totals, strict=True):
+            atols = request.effective_atol(self._sources)
+            for values, atol, total in zip(sums, atols, self._sources.totals, strict=True):
                 if request.log:
                     allowed = values + math.log(request.rtol)
                 else:
-                    negligible = 1e-290 * request.rtol * total / self._sources.count
-                    allowed = np.log(max(atol, negligible) + request.rtol * values)
+                    allowed = np.log(atol + request.rtol * values)
                 good &= np.log(total / _CORE_SHARE) - clearance / 2 <= allowed
         return sums, good
 

@@ -8,7 +8,7 @@ rtol, and the second is small and local, so it can be summed over the sources.
 """
 
 import math
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -33,15 +33,15 @@ class Envelope(NamedTuple):
 
     kernel: Floats  # Of (1 + relative) K.
     excess: Floats
-    largest_excess: float  # For a single source, anywhere.
-    error_at_source: float
+    largest_excess: float  # For a source of weight 1, anywhere and over all axes.
+    error_at_source: float  # Likewise, at the source's own place.
 
 
 class Spline:
     """A spline's order, with the lattice step and the filter that a tolerance needs."""
 
     def __init__(self, order: int, dims: int, rtol: float, pointwise: bool) -> None:
-        self.order = order
+        self.order, self.dims = order, dims
         self.relative = (1 + ALIASING_SHARE * rtol) ** (1 / dims) - 1
         # Values at points need a relative error far down the tails; a grid only near the peak.
         accurate_to = (4.7, 4.6, 4.5)[dims - 1] if pointwise else (2.8, 3.2, 3.5)[dims - 1]
@@ -59,7 +59,7 @@ class Spline:
         self.point_seconds = costs.STENCIL[dims][order]
         self.prefers_fft = costs.sliding_filter(dims, self.tap_count) > costs.FFT_FILTER
 
-    @cached_property
+    @lru_cache(maxsize=64)  # noqa: B019 (splines are cached themselves)
     def taps(self) -> Floats:
         size = 1 << (2 * self.tap_count).bit_length()
         frequency = np.arange(size // 2 + 1) / size
@@ -69,7 +69,7 @@ class Spline:
         ]
         return np.concatenate([half[:0:-1], half]) * math.sqrt(2 * math.pi) * self.cells
 
-    @cached_property
+    @lru_cache(maxsize=64)  # noqa: B019 (splines are cached themselves)
     def envelope(self) -> Envelope:
         """Measured, by passing one source through the lattice at each of several phases."""
         blocks = math.ceil(self.margin * self.cells / self.block) + 2
@@ -86,11 +86,12 @@ class Spline:
         # source over `blur`. The excess has no such shape, but at least 0.6 of a source's mass is
         # on the two nodes beside it.
         blur = math.exp((self.order / 12 + 0.25) / self.cells**2 / 2)
+        every_axis = 1.1 * self.dims  # Their errors add, and each is scaled by the others' values.
         return Envelope(
             self._over_blocks((1 + self.relative) * blur * kernel, blocks, 0),
             self._over_blocks(excess / 0.6, blocks, 1),
-            float(excess.max()),
-            float(error[0]),
+            every_axis * float(excess.max()),
+            every_axis * float(error[0]) + 1e-14,
         )
 
     def _response(self, source: float, offsets: Floats) -> Floats:
@@ -99,7 +100,7 @@ class Spline:
         nodes = np.empty(length)
         lattice = _core.Lattice(nodes, [length], self.order, None, [corner], [0], [2 * -corner + 1])
         lattice.spread(np.array([[source]]), None)
-        _core.smooth(nodes, [length], 0, self.taps)
+        _core.smooth(nodes, [length], 0, self.taps())
         return lattice.gather((source + offsets)[:, None])
 
     def _over_blocks(self, by_distance: Floats, blocks: int, more_cells: int) -> Floats:

@@ -56,3 +56,11 @@ def test_columns_are_matched_by_name(frame):
     assert_allclose(kde.pdf(frame({"u": [1], "v": [6]})), expected)
     with pytest.raises(ValueError, match=r"lacks the data's columns \['x'\]"):
         kde.pdf(frame({"y": [6], "z": [1]}))
+
+
+def test_labelled_points_and_bandwidths_are_matched_by_name():
+    frame = pd.DataFrame({"a": [0, 1, 3], "b": [10, 30, 20]})
+    kde = KDE(frame, pd.Series({"b": 5, "a": 1}))
+    assert_array_equal(kde.H, [[1, 0], [0, 25]])
+    assert kde.pdf(pd.Series({"b": 10, "a": 0})) == kde.pdf([0, 10])
+    assert_allclose(KDE(frame, frame[["b", "a"]].cov()).H, frame.cov())

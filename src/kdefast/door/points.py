@@ -1,0 +1,98 @@
+"""Points to evaluate at, read in the data's own layout."""
+
+import math
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kdefast.arrays import Cloud, Floats, Indices
+from kdefast.door.faults import is_finite, masked_rows, unusable_rows
+from kdefast.door.tables import column_names, read_table
+
+
+class Schema(NamedTuple):
+    """How the data was laid out, which decides how points are read."""
+
+    dims: int
+    flat: bool  # The data was (n,), so points have no axis of coordinates.
+    names: tuple[Hashable, ...] | None
+    origin: list[float] | None  # Subtracted from every point, when float64 would round the data.
+    omit_missing: bool
+
+    def label(self, axis: int) -> str:
+        return repr(self.names[axis]) if self.names else str(axis)
+
+
+class Targets(NamedTuple):
+    """Points to evaluate at."""
+
+    cloud: Cloud | None  # The usable ones, if there are any.
+    shape: tuple[int, ...]
+    usable: Indices | None  # Their flat positions, unless all are usable.
+
+    def arrange(self, values: Floats) -> Floats:
+        """Give one value, or row of values, per usable point the points' own shape."""
+        if self.usable is not None:
+            every = np.full((math.prod(self.shape), *values.shape[1:]), np.nan)
+            every[self.usable] = values
+            values = every
+        return values.reshape(self.shape + values.shape[1:])[()]
+
+
+def read_targets(given: Any, schema: Schema, name: str = "points") -> Targets:
+    table = read_table(in_data_order(given, schema, name), name, schema.origin)
+    shape = _shape_of_results(table.values, schema, name)
+    if table.values.size == 0:
+        return Targets(None, shape, None)
+    points = table.values.reshape(-1, schema.dims)
+    cloud = Cloud.of(points)
+    if is_finite(cloud):
+        return Targets(cloud, shape, None)
+    usable = np.flatnonzero(
+        ~unusable_rows(points, masked_rows(table, len(points)), name, schema.omit_missing)
+    )
+    return Targets(Cloud.of(points[usable]) if usable.size else None, shape, usable)
+
+
+def in_data_order(given: Any, schema: Schema, name: str) -> Any:
+    """Match a frame's columns to the data's by name, if they have any name in common.
+
+    A pandas series is matched by its index, if that holds just the data's names.
+    """
+    if getattr(given, "ndim", 0) == 1:
+        return rows_in_data_order(given, schema)
+    names = schema.names and column_names(given)
+    if not schema.names or not names or names == schema.names:
+        return given
+    absent = [column for column in schema.names if column not in names]
+    if len(absent) == len(schema.names):
+        return given
+    if absent:
+        raise ValueError(f"{name} lacks the data's columns {absent}; it has {list(names)}.")
+    return given[list(schema.names)]
+
+
+def rows_in_data_order(given: Any, schema: Schema) -> Any:
+    names = schema.names
+    is_labelled = names and hasattr(given, "loc") and len(given) == len(names) == len(set(names))
+    return (
+        given.loc[list(names)]
+        if names and is_labelled and set(given.index) == set(names)
+        else given
+    )
+
+
+def _shape_of_results(values: Floats, schema: Schema, name: str) -> tuple[int, ...]:
+    shape = values.shape
+    if schema.flat or shape == (0,) or (schema.dims == 1 and len(shape) <= 1):
+        return shape
+    if shape[-1:] == (schema.dims,):
+        return shape[:-1]
+    hint = " Transpose it." if len(shape) == 2 and shape[0] == schema.dims else ""
+    if schema.dims > 100 and len(shape) <= 2:
+        hint += " Each row of the data must be one point: should the data be transposed?"
+    raise ValueError(
+        f"{name} has shape {shape}, but its last axis must have length {schema.dims}, "
+        f"one for each dimension of the data.{hint}"
+    )
