@@ -22,7 +22,7 @@ def race(benchmark):
         benchmark.extra_info["error"] = error
         if benchmark.stats:
             RESULTS[job][contender] = (benchmark.stats[statistic], error)
-            GOALS[job] = goal
+            GOALS[job] = f"{goal}x" if goal else ""
         return error
 
     return run
@@ -39,7 +39,7 @@ def pytest_terminal_summary(terminalreporter):
             name, peer = min(results.items(), key=lambda item: item[1])
             write(
                 f"| {job} | {_time(ours[0])} | {ours[1]:.0e} | {name} | {_time(peer[0])} "
-                f"| {peer[1]:.0e} | {peer[0] / ours[0]:.3g}x | {GOALS[job]}x |"
+                f"| {peer[1]:.0e} | {peer[0] / ours[0]:.3g}x | {GOALS[job]} |"
             )
     for line in LINES:
         write(line)

@@ -1,7 +1,9 @@
 """The other ways to get a Gaussian KDE, each from the raw array to the result."""
 
 import finufft
+import mlpack
 import numpy as np
+import pyfigtree
 import scipy.stats
 from KDEpy import FFTKDE
 from statsmodels.nonparametric.kde import KDEUnivariate
@@ -42,3 +44,35 @@ def finufft_at_samples(data, h, eps=1e-6):
 def scipy_at(data, points):
     """With its default bandwidth, Scott's rule."""
     return scipy.stats.gaussian_kde(data.T)(points.T)
+
+
+def numpy_blocked(data, points, h, block=128):
+    """Distances by a matrix product, a block of points at a time so that they stay in cache."""
+    centre = data.mean(axis=0)
+    x, y = (data - centre) / h, (points - centre) / h
+    x = np.c_[x, -(x * x).sum(axis=1) / 2, np.ones(len(x))].T.copy()
+    y = np.c_[y, np.ones(len(y)), -(y * y).sum(axis=1) / 2]
+    terms, sums = np.empty((block, len(data))), []
+    for part in np.array_split(y, -(-len(y) // block)):
+        exponents = np.matmul(part, x, out=terms[: len(part)])
+        sums.append(np.exp(exponents, out=exponents).mean(axis=1))
+    return np.concatenate(sums) / (np.sqrt(2 * np.pi) * h) ** data.shape[1]
+
+
+def figtree_at(data, points, h, epsilon):
+    """It wants points in the unit cube, and its h is sqrt(2) standard deviations."""
+    low, side = data.min(axis=0), np.ptp(data, axis=0).max()
+    weights = np.full(len(data), 1 / len(data))
+    sums = pyfigtree.figtree(
+        (data - low) / side, (points - low) / side, weights, np.sqrt(2) * h / side, epsilon
+    )
+    return sums / (np.sqrt(2 * np.pi) * h) ** data.shape[1]
+
+
+def mlpack_epanechnikov(data, h):
+    """It reorders its inputs, so it gets copies."""
+    rows = data.reshape(len(data), -1)
+    found = mlpack.kde(
+        reference=rows.copy(), query=rows.copy(), kernel="epanechnikov", bandwidth=h, rel_error=1e-6
+    )
+    return found["predictions"]

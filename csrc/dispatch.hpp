@@ -22,7 +22,7 @@ struct Loops {
                         double& high);
   void (*add_products)(const double* columns, Index stride, Index count, Index dims,
                        const double* weights, double* sums);
-  void (*sum_block)(const Summation&, const Sources&, const TreeView*, const TargetBlock&,
+  Work (*sum_block)(const Summation&, const Sources&, const TreeView*, const TargetBlock&,
                     double* scratch);
   void (*spread)(const Lattice&, const Sources&);
   void (*gather)(const Lattice&, const Points&, double* out);

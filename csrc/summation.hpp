@@ -33,16 +33,19 @@ constexpr Index kBlockSize = 64;
 struct TargetBlock {
   Points points;
   const Index* skip;  // If not null, the source that each target leaves out.
-  double* out;        // Column c of target i goes to out[c * out_stride + i].
+  double* out;        // Column c of target i goes to out[c * out_stride + i], unless null.
   Index out_stride;
 };
 
 // Sources are whitened a tile at a time, small enough to stay in the first-level cache.
-KDEFAST_INLINE Index tile_size(Index dims) { return dims <= 8 ? 256 : dims <= 24 ? 128 : 64; }
+KDEFAST_INLINE Index tile_size(Index dims) {
+  return dims <= 8 ? 256 : dims <= 24 ? 128 : dims <= 64 ? 64 : 32;
+}
 
 // Doubles of working memory that one block needs.
 KDEFAST_INLINE Index block_scratch_size(Index dims, Index columns) {
-  return (dims + columns + 4) * tile_size(dims) + (2 * dims + 3 * columns) * kBlockSize + dims;
+  return (dims + columns + 5) * tile_size(dims) + (4 * dims + 3 * columns + 4) * kBlockSize +
+         2 * dims;
 }
 
 // The points [begin, end) of a tree. Its children are the nodes `left` and `left + 1`.
@@ -52,11 +55,41 @@ struct Node {
   Index left;  // Zero for a leaf.
 };
 
+constexpr int kMostOrders = 32;  // Of a series.
+
+struct ExpansionsView {
+  // Per node; null until made, and then set atomically. See loops/clusters.hpp.
+  double** summaries;
+  double** coefficients;
+  const Index* term_counts;
+  double rtol;
+  double terms_per_source;  // The most that a node's series may have.
+  Index most_terms;
+
+  // The monomials of degree below `order`.
+  KDEFAST_INLINE Index term_count(Index variables, int order) const {
+    return term_counts[variables * (kMostOrders + 1) + order];
+  }
+};
+
 struct TreeView {
   const Node* nodes;
   const double* origin;  // Of the frame that the boxes are in.
   const double* boxes;   // Per node, the lowest and then the highest whitened coordinates.
   const double* masses;  // Per node, the total of each column of weights.
+  const ExpansionsView* expansions;  // Null for none.
+  bool is_rehearsal;  // Only the work is wanted, so series are neither made nor evaluated.
+};
+
+// What some sums took, for the planner.
+struct Work {
+  double visits;  // Lanes that measured their distance to a node.
+  double loads;   // Sources read into a tile.
+  double tiles;   // Targets that met a tile.
+  double pairs;
+  double fits;          // Lanes that bounded the error of a series.
+  double terms;         // Of series, evaluated.
+  double coefficients;  // Sources times terms of the series used, once for each target that did.
 };
 
 }  // namespace kdefast

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "buffer.hpp"
+#include "expansions.hpp"
 #include "partition.hpp"
 #include "summation.hpp"
 
@@ -19,14 +20,24 @@ class Tree {
   Index size() const { return size_; }
   Sources sources() const;
 
+  Index node_count() const { return std::ssize(nodes_); }
+
   // Sums over this tree at the points of another, which shares its metric. Writes column c of
   // slot i to out[c * targets.size() + i]. If `skip` is not null, slot i leaves out slot skip[i].
-  void sum(const Summation& summation, const Tree& targets, const Index* skip, double* out) const;
+  // `expansions`, if not null, were made for this tree.
+  void sum(const Summation& summation, Expansions* expansions, const Tree& targets,
+           const Index* skip, double* out) const;
+
+  // Estimates the work of that sum from a small, evenly spread share of the targets.
+  Work rehearse(const Summation& summation, Expansions* expansions, const Tree& targets,
+                const Index* skip) const;
 
  private:
   void store(const Sources& sources, const Partition& order, Index* slots);
   void keep_nodes(const std::vector<Node>& nodes, Index from, Index to);
   void measure(const Metric& metric);
+  Work sum_leaf(const Summation& summation, Expansions* expansions, const Tree& targets, Index leaf,
+                const Index* skip, double* out, double* scratch) const;
 
   Index size_ = 0, dims_, columns_;
   Buffer<double> points_, weights_;  // One axis, or column, after another.

@@ -3,7 +3,7 @@ import pytest
 from kdefast import _core
 
 
-@pytest.fixture(params=["direct", "tree", "binned", "auto"])
+@pytest.fixture(params=["direct", "tree", "binned", "fgt", "auto"])
 def method(request):
     return request.param
 

@@ -67,6 +67,8 @@ def kernel_sum(sources, targets, bandwidth, weights, kernel="gaussian"):
 
 def log_peak(kernel, bandwidth, dims):
     volume = np.log(np.diag(root_of(bandwidth, dims))).sum()
+    if kernel == "gaussian":
+        return -dims / 2 * np.log(2 * np.pi) - volume
     return -np.log(radial_integral(kernel, dims, lambda r, k: k)) - volume
 
 

@@ -16,7 +16,9 @@ TOLERANCES = [1e-2, 1e-4, 1e-6, 1e-8, 1e-10]
 
 
 def methods_for(kernel, dims):
-    return ["direct", "tree", "auto"] + ["binned"] * (kernel == "gaussian" and dims <= 3)
+    return ["direct", "tree", "auto"] + (["fgt"] + ["binned"] * (dims <= 3)) * (
+        kernel == "gaussian"
+    )
 
 
 def seeded(*key):

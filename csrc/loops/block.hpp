@@ -1,4 +1,4 @@
-// The running sums of one block of targets, and their distances to a tile of sources.
+// The running sums of one block of targets, and the tile of sources that is being added to them.
 #pragma once
 
 #include "interrupt.hpp"
@@ -15,8 +15,19 @@ KDEFAST_INLINE int pop_target(Mask& targets) {
   return first;
 }
 
+// Calls body(first target, its lanes' bits) for each vector that holds one of the targets.
+KDEFAST_INLINE void for_vectors(Mask targets, auto body) {
+  constexpr Mask kOneVector = (1 << kLanes) - 1;
+  while (targets) {
+    const Index i = __builtin_ctzll(targets) / kLanes * kLanes;
+    body(i, targets >> i & kOneVector);
+    targets &= ~(kOneVector << i);
+  }
+}
+
 // Targets take their turn against a tile this many at a time, which shares the loads of sources.
 constexpr int kGroup = 4;
+constexpr Index kFewDims = 3;
 
 struct Block {
   const Summation& summation;
@@ -24,17 +35,25 @@ struct Block {
   const TargetBlock& targets;
   const Index dims, columns, tile_capacity;
 
-  // Views of the scratch memory. Per-target arrays have rows of kBlockSize, and per-source ones
-  // rows of tile_capacity.
-  double *tile, *tile_weights, *distances;
-  double *coordinates, *tree_coordinates;
-  double *sums, *carries;  // Compensated: a sum is sums[i] + carries[i].
-  double* spent;           // Of the error allowed, by the sources passed over.
-  double* anchor;          // The origin of `coordinates` and `tile`.
+  // Views of the scratch memory, in the order of block_scratch_size. These have rows of
+  // tile_capacity:
+  double *tile, *tile_weights, *tile_norms, *distances;
+  // These have rows of kBlockSize:
+  double* coordinates;       // In `frame`, as the tile is.
+  double* tree_coordinates;  // In the frame of the tree's boxes.
+  double* slack;             // Bounds the rounding of those.
+  double *sums, *carries;    // Compensated: a sum is sums[i] + carries[i].
+  double* spent;             // Of the error allowed, by the nodes dropped or expanded.
   // Sums are relative to the kernel at this key. In log mode it is the nearest source's, unless
   // that is near enough to need no shift; it is infinite until a source has been seen.
-  alignas(64) double shifts[kBlockSize];
-  Index sources_since_check_in = 0;
+  double* shifts;
+  double* variables;    // Of a series.
+  double* target_rows;  // Per target, its coordinates; by products, -2 times them and their norm.
+  double *anchor, *centre;  // One point each.
+
+  Frame frame{};
+  bool by_products = false;
+  Work work{};
 
   Block(const Summation& summation, const Sources& sources, const TargetBlock& targets,
         double* scratch, bool shifted)
@@ -43,45 +62,66 @@ struct Block {
         targets(targets),
         dims(sources.points.dims),
         columns(sources.weights.dims),
-        tile_capacity(tile_size(dims)),
-        tile(scratch),
-        tile_weights(tile + dims * tile_capacity),
-        distances(tile_weights + columns * tile_capacity),
-        coordinates(distances + kGroup * tile_capacity),
-        tree_coordinates(coordinates + dims * kBlockSize),
-        sums(tree_coordinates + dims * kBlockSize),
-        carries(sums + columns * kBlockSize),
-        spent(carries + columns * kBlockSize),
-        anchor(spent + columns * kBlockSize) {
-    for (double* at = coordinates; at < anchor; ++at) *at = 0;
-    for (double& shift : shifts) shift = shifted ? kInfinity : 0;
+        tile_capacity(tile_size(dims)) {
+    const auto take = [&](Index count) { return (scratch += count) - count; };
+    tile = take(dims * tile_capacity);
+    tile_weights = take(columns * tile_capacity);
+    tile_norms = take(tile_capacity);
+    distances = take(kGroup * tile_capacity);
+    coordinates = take(dims * kBlockSize);
+    tree_coordinates = take(dims * kBlockSize);
+    slack = take(kBlockSize);
+    sums = take(columns * kBlockSize);
+    carries = take(columns * kBlockSize);
+    spent = take(columns * kBlockSize);
+    shifts = take(kBlockSize);
+    variables = take((dims + 1) * kBlockSize);
+    target_rows = take((dims + 1) * kBlockSize);
+    anchor = take(dims);
+    centre = take(dims);
+    for (double *at = coordinates, *end = shifts; at < end; ++at) *at = 0;
+    for (Index i = 0; i < kBlockSize; i += kLanes)
+      store(shifts + i, broadcast(shifted ? kInfinity : 0));
   }
 
   Mask all_targets() const { return ~Mask{0} >> (kBlockSize - targets.points.count); }
 
   // Whitens the targets about the first of `waiting`, and returns those of them that are within
   // `reach` of it, where rounding is still harmless.
-  Mask anchor_first(Mask waiting, double reach) {
+  Mask anchor_first(Mask waiting, double reach, bool use_products) {
     const int first = __builtin_ctzll(waiting);
     for (Index axis = 0; axis < dims; ++axis) anchor[axis] = targets.points.at(first, axis);
-    transform(targets.points, summation.metric.about(anchor), coordinates, kBlockSize);
-    if (summation.metric.rounding == 0) return waiting;
+    by_products = use_products;
+    frame = summation.metric.about(anchor);
+    if (by_products) frame.origin = anchor;
+    transform(targets.points, frame, coordinates, kBlockSize);
+
     Mask near = 0;
-    for (Index i = 0; i < targets.points.count; i += kLanes) {
-      Vector largest{};
+    for_vectors(waiting, [&](Index i, Mask lanes) {
+      Vector norm{};
       for (Index axis = 0; axis < dims; ++axis) {
         const Vector u = load(coordinates + axis * kBlockSize + i);
-        largest = max(largest, max(u, -u));
+        norm += u * u;
       }
-      near |= lanes_at_most(largest, broadcast(reach)) << i;
-    }
-    return near & waiting;
+      const double radius = summation.metric.radius;
+      if (frame.origin) lanes &= lanes_at_most(norm, broadcast(reach * reach * radius * radius));
+      near |= lanes << i;
+      for (Mask rest = dims > kFewDims ? lanes : 0; rest;) {
+        const int lane = pop_target(rest);
+        double* row = target_rows + (i + lane) * (dims + 1);
+        for (Index axis = 0; axis < dims; ++axis) {
+          row[axis] = coordinates[axis * kBlockSize + i + lane] * (by_products ? -2 : 1);
+        }
+        row[dims] = norm[lane];
+      }
+    });
+    return near;
   }
 
   // Loads up to tile_capacity sources, padded to whole vectors with weightless ones.
   void load_tile(Index begin, Index count) {
-    if ((sources_since_check_in += count * (dims + columns)) > 1 << 18) {
-      sources_since_check_in = 0;
+    if ((values_since_check_in_ += count * (dims + columns)) > 1 << 18) {
+      values_since_check_in_ = 0;
       check_in();
     }
     const Index last_vector = (count - 1) / kLanes * kLanes;
@@ -89,68 +129,26 @@ struct Block {
       store(tile + row * tile_capacity + last_vector, Vector{});
     }
     const Sources some = sources.slice(begin, begin + count);
-    transform(some.points, summation.metric.about(anchor), tile, tile_capacity);
+    transform(some.points, frame, tile, tile_capacity);
     transform(some.weights, kIdentity, tile_weights, tile_capacity);
-  }
-
-  // Fills row g of `distances` with the squared distances from target group[g] to the tile.
-  template <int Targets>
-  void measure(const int* group, Index count) {
-    if (with_constant<1, 2, 3>(dims, [&](auto d) { measure<Targets, d.value>(group, count); })) {
-      return;
-    }
-    Index i = 0;
-    const auto in_steps_of = [&](auto vectors) __attribute__((always_inline)) {
-      for (; i + (vectors.value - 1) * kLanes < count; i += vectors.value * kLanes) {
-        Vector q[Targets][vectors.value] = {};
-        for (Index axis = 0; axis < dims; ++axis) {
-          for (int g = 0; g < Targets; ++g) {
-            for (int v = 0; v < vectors.value; ++v) {
-              const Vector gap = load(tile + axis * tile_capacity + i + v * kLanes) -
-                                 coordinates[axis * kBlockSize + group[g]];
-              q[g][v] += gap * gap;
-            }
-          }
-        }
-        for (int g = 0; g < Targets; ++g) {
-          for (int v = 0; v < vectors.value; ++v) {
-            store(distances + g * tile_capacity + i + v * kLanes, q[g][v]);
-          }
-        }
+    for (Index i = 0; by_products && i < count; i += kLanes) {
+      Vector norm{};
+      for (Index axis = 0; axis < dims; ++axis) {
+        const Vector x = load(tile + axis * tile_capacity + i);
+        norm += x * x;
       }
-    };
-    in_steps_of(Constant<2>{});
-    in_steps_of(Constant<1>{});
-  }
-
-  template <int Targets, int Dims>
-  void measure(const int* group, Index count) {
-    const double* __restrict from = tile;
-    double* __restrict to = distances;
-    const Index capacity = tile_capacity;
-    double target[Targets][Dims];
-    for (int g = 0; g < Targets; ++g) {
-      for (int axis = 0; axis < Dims; ++axis) {
-        target[g][axis] = coordinates[axis * kBlockSize + group[g]];
-      }
-    }
-    for (Index i = 0; i < count; i += kLanes) {
-      for (int g = 0; g < Targets; ++g) {
-        Vector gap = load(from + i) - target[g][0], q = gap * gap;
-        for (int axis = 1; axis < Dims; ++axis) {
-          gap = load(from + axis * capacity + i) - target[g][axis];
-          q += gap * gap;
-        }
-        store(to + g * capacity + i, q);
-      }
+      store(tile_norms + i, norm);
     }
   }
 
-  KDEFAST_INLINE void add(Index column, int target, double term) {
-    const Index at = column * kBlockSize + target;
-    const double old = sums[at], sum = old + term;
-    carries[at] += (max(old, term) - sum) + min(old, term);
-    sums[at] = sum;
+  // Adds to one target's sum, or to those of a vector of targets.
+  template <class Terms>
+  KDEFAST_INLINE void add(Index column, Index target, Terms terms) {
+    Terms& sum = *reinterpret_cast<Terms*>(sums + column * kBlockSize + target);
+    Terms& carry = *reinterpret_cast<Terms*>(carries + column * kBlockSize + target);
+    const Terms old = sum;
+    sum = old + terms;
+    carry += (max(old, terms) - sum) + min(old, terms);
   }
 
   void rescale(int target, double factor) {
@@ -160,6 +158,17 @@ struct Block {
       spent[at] *= factor;
     }
   }
+
+ private:
+  Index values_since_check_in_ = 0;
 };
+
+KDEFAST_INLINE double squared_diagonal(const TreeView& tree, Index node, Index dims) {
+  const double *low = tree.boxes + 2 * dims * node, *high = low + dims;
+  double sum = 0;
+  for (Index axis = 0; axis < dims; ++axis)
+    sum += (high[axis] - low[axis]) * (high[axis] - low[axis]);
+  return sum;
+}
 
 }  // namespace kdefast::KDEFAST_LEVEL

@@ -1,15 +1,16 @@
 // Walking a tree of sources with a block of targets, one target to a lane.
 #pragma once
 
+#include "budget.hpp"
 #include "pairs.hpp"
 
 namespace kdefast::KDEFAST_LEVEL {
 
-template <class Profile>
+template <class Profile, class Expander>
 class Descent {
  public:
-  Descent(Block& block, const Profile& profile, const TreeView& tree)
-      : block_(block), profile_(profile), tree_(tree) {
+  Descent(Block& block, const Profile& profile, const TreeView& tree, Expander& expander)
+      : block_(block), profile_(profile), tree_(tree), expander_(expander) {
     const Metric& metric = block.summation.metric;
     transform(block.targets.points, metric.about(tree.origin), block.tree_coordinates, kBlockSize);
     for (Index i = 0; i < kBlockSize; i += kLanes) {
@@ -18,7 +19,7 @@ class Descent {
         const Vector u = load(block.tree_coordinates + axis * kBlockSize + i);
         largest = max(largest, max(u, -u));
       }
-      store(slack_ + i, metric.rounding * largest);
+      store(block.slack + i, metric.rounding * largest);
     }
   }
 
@@ -29,16 +30,6 @@ class Descent {
   }
 
  private:
-  // The share of the tolerance that passing over sources may use; the rest is for rounding.
-  static constexpr double kShare = 0.8;
-
-  // Calls body(first target, its lanes' bits) for each vector that holds one of the targets.
-  KDEFAST_INLINE static void for_vectors(Mask targets, auto body) {
-    for (Index i = 0; targets; i += kLanes, targets >>= kLanes) {
-      if (const Mask lanes = targets & ((1 << kLanes) - 1)) body(i, lanes);
-    }
-  }
-
   // Lower bounds of the squared distances from the targets to a node's sources.
   void measure_gaps(Index node, Mask targets, double* gaps) const {
     const Index dims = block_.dims;
@@ -47,20 +38,17 @@ class Descent {
       Vector q{};
       for (Index axis = 0; axis < dims; ++axis) {
         const Vector u = load(block_.tree_coordinates + axis * kBlockSize + i);
-        const Vector gap = max(max(low[axis] - u, u - high[axis]) - load(slack_ + i), Vector{});
+        const Vector gap =
+            max(max(low[axis] - u, u - high[axis]) - load(block_.slack + i), Vector{});
         q += gap * gap;
       }
       store(gaps + i, q);
+      block_.work.visits += kLanes;
     });
   }
 
-  // Returns the targets that still need a node, and charges the others for passing over it.
-  //
-  // A sum only grows, so what has been added so far fixes an error that is safe to allow. Half of
-  // it is divided among the nodes by mass. The other half is a purse: a node may take a sixteenth
-  // of what is left in it, which lets the few nodes at the edge of the kernel's reach go sooner.
-  Mask still_needing(Index node, Mask targets, const double* gaps) {
-    const Summation& summation = block_.summation;
+  // Returns the targets that can do without a node, and charges them for it.
+  Mask drop(Index node, Mask targets, const double* gaps) {
     const double* masses = tree_.masses + block_.columns * node;
     Mask dropped = 0;
     for_vectors(targets, [&](Index i, Mask lanes) {
@@ -68,48 +56,34 @@ class Descent {
       if constexpr (Profile::kDecays) lanes &= lanes_at_most(shift, Profile::key(q));
       if (!lanes) return;
       const Vector largest_term = profile_(q, shift);
-      const auto weigh = [&](Index column, auto act) __attribute__((always_inline)) {
-        if (masses[column] == 0) return;
-        const Index at = column * kBlockSize + i;
-        const Vector half =
-            0.5 * kShare *
-            (summation.atol[column] * Profile::kScale + summation.rtol * load(block_.sums + at));
-        act(masses[column] * largest_term - masses[column] / tree_.masses[column] * half, half,
-            block_.spent + at);
+      const auto budget = [&](Index c) {
+        return Budget(block_, tree_, Profile::kScale, node, c, i);
       };
-      for (Index column = 0; column < block_.columns; ++column) {
-        weigh(column, [&](Vector charge, Vector purse, double* spent) {
-          lanes &= lanes_at_most(16 * charge, purse - load(spent));
-        });
+      for (Index c = 0; c < block_.columns; ++c) {
+        lanes &= lanes_at_most(masses[c] * largest_term, budget(c).allowed());
       }
-      for (Index column = 0; lanes && column < block_.columns; ++column) {
-        weigh(column, [&](Vector charge, Vector, double* spent) {
-          store(spent, load(spent) + keep_lanes(max(charge, Vector{}), lanes));
-        });
-      }
+      for (Index c = 0; lanes && c < block_.columns; ++c)
+        budget(c).charge(masses[c] * largest_term, lanes);
       dropped |= lanes << i;
     });
-    return targets & ~dropped;
+    return dropped;
   }
 
   // Whether a node is so narrow that targets which need some of it need nearly all of it.
   bool is_narrow(Index node, Mask targets, const double* gaps) const {
-    constexpr Index kMostSources = 2048;
+    constexpr Index kMostSources = Expander::kIsExact ? 96 : 2048;
     if (tree_.nodes[node].end - tree_.nodes[node].begin > kMostSources) return false;
-    const double *low = tree_.boxes + 2 * block_.dims * node, *high = low + block_.dims;
-    double squared_diagonal = 0;
-    for (Index axis = 0; axis < block_.dims; ++axis) {
-      squared_diagonal += (high[axis] - low[axis]) * (high[axis] - low[axis]);
-    }
     const double radius = block_.summation.metric.radius, unit = radius * radius;
-    if (!Profile::kDecays) return squared_diagonal < unit / 16;
-    // Across the node the exponent changes by about diagonal * distance.
-    const double squared_distance = max(gaps[__builtin_ctzll(targets)], 25 * unit);
-    return squared_diagonal / unit < 64 * unit / squared_distance;
+    const double size = squared_diagonal(tree_, node, block_.dims) / unit;
+    if (!Profile::kDecays) return size < 1.0 / 16;
+    // Across the node the exponent changes by about diagonal * distance, or the diagonal alone.
+    if (Profile::kKind == Kernel::exponential) return size < 64;
+    return size < 64 / max(gaps[__builtin_ctzll(targets)] / unit, 25.0);
   }
 
   void visit(Index index, Mask targets, const double* gaps) {
-    targets = still_needing(index, targets, gaps);
+    targets &= ~drop(index, targets, gaps);
+    if (targets) targets &= ~expander_.add_node(index, targets);
     if (!targets) return;
     const Node& node = tree_.nodes[index];
     if (!node.left || is_narrow(index, targets, gaps)) {
@@ -139,7 +113,7 @@ class Descent {
   Block& block_;
   const Profile profile_;
   const TreeView& tree_;
-  alignas(64) double slack_[kBlockSize];  // Bounds the rounding of each target's coordinates.
+  Expander& expander_;
 };
 
 }  // namespace kdefast::KDEFAST_LEVEL

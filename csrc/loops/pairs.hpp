@@ -1,19 +1,15 @@
 // Adding a run of sources to a block of targets, pair by pair.
 #pragma once
 
-#include "block.hpp"
+#include "distances.hpp"
 
 namespace kdefast::KDEFAST_LEVEL {
 
-// Moves a target's shift to the nearest source of the tile, if that is the nearest yet.
+// Makes a target's sums relative to the kernel at `key`, if that is nearer than any before.
 template <class Profile>
-void follow_nearest(Block& block, const Profile& profile, int target, double* q, Index count) {
+void lower_shift(Block& block, const Profile& profile, int target, double key) {
   constexpr double kUnshiftedExponent = 100;
-  for (Index i = count; i < whole_vectors(count); ++i) q[i] = kAbsent;
-  Vector nearest = broadcast(kAbsent);
-  for (Index i = 0; i < count; i += kLanes) nearest = min(nearest, load(q + i));
-  double shift = least_lane(Profile::key(nearest));
-  if (shift * profile.rate < kUnshiftedExponent) shift = 0;
+  const double shift = key * profile.rate < kUnshiftedExponent ? 0 : key;
   if (shift >= block.shifts[target]) return;
   // The factor alone can underflow while the sum, with its headroom, still counts.
   const double root = __builtin_exp(0.5 * profile.rate * (shift - block.shifts[target]));
@@ -22,11 +18,19 @@ void follow_nearest(Block& block, const Profile& profile, int target, double* q,
   block.shifts[target] = shift;
 }
 
+template <class Profile>
+double nearest_key(double* q, Index count) {
+  for (Index i = count; i < whole_vectors(count); ++i) q[i] = kAbsent;
+  Vector nearest = broadcast(kAbsent);
+  for (Index i = 0; i < count; i += kLanes) nearest = min(nearest, load(q + i));
+  return least_lane(Profile::key(nearest));
+}
+
 template <int Targets, class Profile>
 void add_tile(Block& block, const Profile profile, const int* group, Index begin, Index count) {
   const Index capacity = block.tile_capacity;
   double* __restrict q = block.distances;
-  block.measure<Targets>(group, count);
+  measure<Targets>(block, group, count);
 
   Vector shifts[Targets];
   for (int g = 0; g < Targets; ++g) {
@@ -36,7 +40,9 @@ void add_tile(Block& block, const Profile profile, const int* group, Index begin
       if (0 <= own && own < count) q[g * capacity + own] = kAbsent;
     }
     if constexpr (Profile::kDecays) {
-      if (block.shifts[target] > 0) follow_nearest(block, profile, target, q + g * capacity, count);
+      if (block.shifts[target] > 0) {
+        lower_shift(block, profile, target, nearest_key<Profile>(q + g * capacity, count));
+      }
     }
     shifts[g] = broadcast(block.shifts[target]);
   }
@@ -70,6 +76,9 @@ void add_sources(Block& block, const Profile& profile, Mask targets, Index begin
   for (; begin < end; begin += block.tile_capacity) {
     const Index count = min(block.tile_capacity, end - begin);
     block.load_tile(begin, count);
+    block.work.loads += count;
+    block.work.tiles += listed;
+    block.work.pairs += listed * whole_vectors(count);
     int done = 0;
     for (; done + kGroup <= listed; done += kGroup) {
       add_tile<kGroup>(block, profile, list + done, begin, count);

@@ -15,8 +15,10 @@ constexpr double kAbsent = 1e308;
 
 // Terms are scaled by 2^kHeadroom, so that neither a tiny weight nor a distant source underflows.
 constexpr int kHeadroom = 500;
+constexpr double kHalfHeadroom = 0x1p-250;  // Leaves half of it, for each of two factors of a term.
+constexpr double kBitsPerNat = 1.4426950408889634;
 
-// 2^(x * scale + kHeadroom) for x * scale <= 0, and 2^-1020 at the least. The relative error is
+// 2^(x * scale + kHeadroom) for x * scale <= 500, and 2^-1020 at the least. The relative error is
 // 5.1e-9, or rounding alone if Precise.
 template <bool Precise>
 KDEFAST_INLINE Vector scaled_exp2(Vector x, double scale, double lowest_x) {
@@ -44,6 +46,7 @@ KDEFAST_INLINE Vector scaled_exp2(Vector x, double scale, double lowest_x) {
 
 template <Kernel Kind, bool Precise>
 struct DecayingProfile {
+  static constexpr Kernel kKind = Kind;
   static constexpr bool kDecays = true;
   static constexpr double kScale = 0x1p500;
   static_assert(kHeadroom == 500);
@@ -52,7 +55,7 @@ struct DecayingProfile {
 
   explicit DecayingProfile(const Metric& metric)
       : rate(Kind == Kernel::gaussian ? 0.5 / (metric.radius * metric.radius) : 1 / metric.radius),
-        rate_in_bits(rate * 1.4426950408889634),
+        rate_in_bits(rate * kBitsPerNat),
         lowest(-(1020 + kHeadroom) / rate_in_bits) {}
 
   KDEFAST_INLINE static Vector key(Vector q) { return Kind == Kernel::gaussian ? q : sqrt(q); }
@@ -62,8 +65,14 @@ struct DecayingProfile {
   }
 };
 
+// A Chebyshev fit of cos(pi r / 2) / s in s = 1 - r^2, right to rounding.
+constexpr double kCosine[] = {6.30616956165683e-11,   5.876687801306853e-09, 4.28178758519601e-07,
+                              2.2506023772162215e-05, 0.0008000973745489444, 0.017429258236358502,
+                              0.19634954084936407,    0.7853981633974483};
+
 template <Kernel Kind>
 struct CompactProfile {
+  static constexpr Kernel kKind = Kind;
   static constexpr bool kDecays = false;
   static constexpr double kScale = 1;
 
@@ -93,10 +102,6 @@ struct CompactProfile {
 
   // The kernel in terms of s = 1 - r^2.
   KDEFAST_INLINE static Vector of_parabola(Vector s) {
-    // A Chebyshev fit of cos(pi r / 2) / s, right to rounding.
-    constexpr double kCosine[] = {
-        6.30616956165683e-11,  5.876687801306853e-09, 4.28178758519601e-07, 2.2506023772162215e-05,
-        0.0008000973745489444, 0.017429258236358502,  0.19634954084936407,  0.7853981633974483};
     if constexpr (Kind == Kernel::biweight) return s * s;
     if constexpr (Kind == Kernel::triweight) return s * s * s;
     if constexpr (Kind == Kernel::cosine) return s * horner(kCosine, s);

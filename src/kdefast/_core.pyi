@@ -83,8 +83,19 @@ class Tree:
     def weights(self) -> _Floats:
         """The (k, size) weights of the slots."""
 
+class Walk:
+    """Sums over a tree, for one kernel. Makes and keeps series of up to `most_terms` terms."""
+
+    def __init__(self, sources: Tree, rtol: float, most_terms: int) -> None: ...
+    @property
+    def sources(self) -> Tree: ...
     def sum(self, summation: Summation, targets: Tree, skip: _Indices | None) -> _Floats:
         """The (k, targets.size) sums. Target slot i leaves out the source slot ``skip[i]``."""
+
+    def rehearse(
+        self, summation: Summation, targets: Tree, skip: _Indices | None
+    ) -> dict[str, float]:
+        """The counts of Work, in csrc/summation.hpp, that the sum would take."""
 
 def alias_zeros(order: int) -> int:
     """The spline's spectrum is ``sinc(f)^order (1 - f^2)^alias_zeros(order)``."""

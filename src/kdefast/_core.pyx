@@ -221,20 +221,43 @@ cdef class Tree:
     def size(self):
         return self.tree.size()
 
-    def sum(self, Summation summation not None, Tree targets not None, const Index[::1] skip):
-        cdef c.Sources sources = self.tree.sources()
-        cdef c.Summation view = summation.view(sources, targets.tree.sources().points.dims)
-        cdef const Index* skipped = skip_of(skip, targets.tree.size())
-        result = empty((sources.weights.dims, targets.tree.size()))
-        cdef double[:, ::1] out = result
-        with nogil:
-            self.tree.sum(view, dereference(targets.tree), skipped, &out[0, 0])
-        return result
-
     def weights(self):
         cdef c.Points weights = self.tree.sources().weights
         cdef double[:, ::1] stored = <double[:weights.dims, :weights.count]><double*>weights.data
         return np.array(stored)
+
+
+cdef class Walk:
+    cdef readonly Tree sources
+    cdef c.Expansions* expansions
+
+    def __cinit__(self, Tree sources not None, double rtol, Index most_terms):
+        cdef c.Tree* tree = sources.tree
+        self.sources = sources
+        if most_terms > 0:
+            self.expansions = new c.Expansions(tree.node_count(), tree.sources(), rtol, most_terms)
+
+    def __dealloc__(self):
+        del self.expansions
+
+    def sum(self, Summation summation not None, Tree targets not None, const Index[::1] skip):
+        cdef c.Tree* tree = self.sources.tree
+        cdef c.Summation view = summation.view(tree.sources(), targets.tree.sources().points.dims)
+        cdef const Index* skipped = skip_of(skip, targets.tree.size())
+        result = empty((tree.sources().weights.dims, targets.tree.size()))
+        cdef double[:, ::1] out = result
+        with nogil:
+            tree.sum(view, self.expansions, dereference(targets.tree), skipped, &out[0, 0])
+        return result
+
+    def rehearse(self, Summation summation not None, Tree targets not None, const Index[::1] skip):
+        cdef c.Tree* tree = self.sources.tree
+        cdef c.Summation view = summation.view(tree.sources(), targets.tree.sources().points.dims)
+        cdef const Index* skipped = skip_of(skip, targets.tree.size())
+        cdef c.Work work
+        with nogil:
+            work = tree.rehearse(view, self.expansions, dereference(targets.tree), skipped)
+        return work
 
 
 # Lattices

@@ -57,15 +57,24 @@ cdef extern from "summation.hpp" namespace "kdefast" nogil:
         const double* atol
         bool log
 
+    cdef struct Work:
+        double visits, loads, tiles, pairs, fits, terms, coefficients
+
 cdef extern from "direct.hpp" namespace "kdefast" nogil:
     void direct_sum(Summation, Sources, Points targets, const Index* skip, double* out) except +
 
 cdef extern from "tree.hpp" namespace "kdefast" nogil:
+    cdef cppclass Expansions:
+        Expansions(Index nodes, Sources, double rtol, Index most_terms) except +
+
     cdef cppclass Tree:
         Tree(Sources, Metric, Index* slots) except +
         Index size()
         Sources sources()
-        void sum(Summation, const Tree& targets, const Index* skip, double* out) except +
+        Index node_count()
+        void sum(Summation, Expansions*, const Tree& targets, const Index* skip,
+                 double* out) except +
+        Work rehearse(Summation, Expansions*, const Tree& targets, const Index* skip) except +
 
 cdef extern from "lattice.hpp" namespace "kdefast" nogil:
     cdef struct Lattice:

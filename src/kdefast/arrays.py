@@ -33,6 +33,9 @@ class Cloud(NamedTuple):
         by_axis.flags.writeable = False
         return cls(by_axis.T, low, high)
 
+    def centre(self) -> list[float]:
+        return [low / 2 + self.high[axis] / 2 for axis, low in enumerate(self.low)]
+
     def is_within(self, low: list[float], high: list[float]) -> bool:
         return all(map(operator.le, low, self.low)) and all(map(operator.le, self.high, high))
 

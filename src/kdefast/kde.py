@@ -45,7 +45,7 @@ class KDE:
         ``weights.sum()``, the weights are counts and act as repeated rows.
     rtol, atol : float
         Every density is within ``atol + rtol * exact`` of the exact sum.
-    method : {"auto", "direct", "tree", "binned"}
+    method : {"auto", "direct", "tree", "binned", "fgt"}
         They differ in speed alone.
     nan_policy : {"raise", "omit"}
         What to do about rows with missing values. Masked rows are always omitted.

@@ -16,6 +16,8 @@ class Kernel:
     log_moment: Callable[[int, int], float]
     # level -> a radius beyond which k(r) <= level.
     reach: Callable[[float], float]
+    decays: bool  # Exponentially; otherwise the support is r <= 1.
+    has_cusp: bool  # It is not smooth in r^2, so it needs a square root.
 
     @cache  # noqa: B019 (the nine kernels live for ever)
     def log_peak(self, dims: int) -> float:
@@ -66,11 +68,15 @@ def _cosine_moment(m: int, p: int) -> float:
     return math.log(math.fsum(terms) / (m * p))
 
 
-def _compact(name: str, code: int, log_moment: Callable[[int, int], float]) -> Kernel:
-    return Kernel(name, code, log_moment, lambda level: 1.0)
+def _compact(
+    name: str, code: int, log_moment: Callable[[int, int], float], has_cusp: bool = False
+) -> Kernel:
+    return Kernel(name, code, log_moment, lambda level: 1.0, False, has_cusp)
 
 
-GAUSSIAN = Kernel("gaussian", 0, _gaussian_moment, lambda level: math.sqrt(-2 * math.log(level)))
+GAUSSIAN = Kernel(
+    "gaussian", 0, _gaussian_moment, lambda level: math.sqrt(-2 * math.log(level)), True, False
+)
 
 KERNELS = {
     kernel.name: kernel
@@ -78,12 +84,12 @@ KERNELS = {
         GAUSSIAN,
         _compact("epanechnikov", 1, partial(_polynomial_moment, 2, 1)),
         _compact("uniform", 2, partial(_polynomial_moment, 1, 0)),
-        _compact("triangular", 3, partial(_polynomial_moment, 1, 1)),
+        _compact("triangular", 3, partial(_polynomial_moment, 1, 1), has_cusp=True),
         _compact("biweight", 4, partial(_polynomial_moment, 2, 2)),
         _compact("triweight", 5, partial(_polynomial_moment, 2, 3)),
-        _compact("tricube", 6, partial(_polynomial_moment, 3, 3)),
+        _compact("tricube", 6, partial(_polynomial_moment, 3, 3), has_cusp=True),
         _compact("cosine", 7, _cosine_moment),
-        Kernel("exponential", 8, _exponential_moment, lambda level: -math.log(level)),
+        Kernel("exponential", 8, _exponential_moment, lambda level: -math.log(level), True, True),
     )
 }
 

@@ -5,7 +5,6 @@ from functools import partial
 import numpy as np
 
 from kdefast.arrays import Cloud, Floats, Indices
-from kdefast.kernels import GAUSSIAN
 from kdefast.sums import costs
 from kdefast.sums.choice import Cheapest
 from kdefast.sums.layout import MOST_NODES, Layout, find_layout
@@ -13,15 +12,6 @@ from kdefast.sums.mosaic import Mosaic
 from kdefast.sums.problem import Offer, Request, Sources
 from kdefast.sums.rim import Rim
 from kdefast.sums.spline import splines
-
-
-def objection(sources: Sources) -> str | None:
-    """Why the method cannot serve these sources, if it cannot."""
-    if sources.kernel is not GAUSSIAN:
-        return f"it needs the Gaussian kernel, not {sources.kernel.name}"
-    if sources.dims > 3:
-        return f"its lattice has at most 3 dimensions, and the data has {sources.dims}"
-    return None
 
 
 class Binned:
@@ -84,7 +74,7 @@ class Binned:
                 spline, least = choice, seconds
         building = costs.PATCH + volume * spline.volume_seconds + binned * spline.point_seconds
         if len(sites) > 1:
-            building += len(sites) * costs.passing_over(binned + request.count, sources.dims)
+            building += len(sites) * (binned + request.count) * sources.dims * costs.PASSING_OVER
         return Mosaic(sources, layout, sites, spline, request.rtol, window), building
 
     def _sum(self, mosaic: Mosaic, request: Request) -> Floats:

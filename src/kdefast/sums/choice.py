@@ -36,6 +36,6 @@ class Cheapest:
         return offer.run(request)
 
 
-def pair_by_pair(sources: Sources) -> Cheapest:
+def without_lattices(sources: Sources) -> Cheapest:
     """The methods that serve every request, and need no help."""
     return Cheapest([Direct(sources), Tree(sources)])

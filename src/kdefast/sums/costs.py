@@ -1,57 +1,100 @@
-"""The planner's model of time, in seconds on two cores with AVX-512. Only the ratios matter."""
+"""The planner's model of time. Only the ratios matter.
 
-NANOSECOND = 1e-9
-MICROSECOND = 1e-6
+Every prediction is linear in the rates below, which benchmarks/fit_costs.py fits and rewrites.
+"""
+
+from collections.abc import Mapping
+
+from kdefast.sums.problem import Request, Sources
+
+# Seconds, on two cores of an AMD EPYC (Zen 5) with AVX-512.
+DIRECT_CALL = 5e-06
+DIRECT_TARGET = 3e-09
+LOAD = 1e-10  # One value of a source, into a tile.
+TILE = 2e-09  # One target's turn at a tile.
+PAIR = 3e-11
+PAIR_AXIS = 1e-11
+PAIR_COLUMN = 1e-11
+PAIR_EXPONENTIAL = 8e-11
+PAIR_PRECISE = 4e-11
+PAIR_ROOT = 8e-11
+
+TREE_CALL = 2.5e-05
+TREE_POINT = 8e-09
+TREE_VALUE = 4e-09
+WALK_TARGET = 1e-08
+VISIT = 3e-10
+VISIT_AXIS = 1e-10
+FIT = 2e-09
+TERM = 1.5e-11
+COEFFICIENT = 2e-11
+
+PATCH = 2e-05
+NODE = 1e-09
+NODE_AXIS = 4e-10
+TAP = 1.2e-11
+TAP_ALONE = 4e-11  # In 1-D, where there is one line and so one thread.
+FFT = 1.5e-08
+# Spreading or gathering one point, by dimension and order of the spline.
+STENCIL = {
+    1: {4: 5e-10, 6: 8e-10, 8: 9e-10, 12: 2.2e-09},
+    2: {4: 2.2e-09, 6: 2.9e-09, 8: 3.5e-09, 12: 9e-09},
+    3: {4: 1.1e-08, 6: 1.5e-08, 8: 1.9e-08, 12: 6e-08},
+}
+
+# These only steer the layout of lattices, and are not fitted.
+LAYOUT = 2e-4  # Looking for one lattice's place.
+STRAGGLER = 2.5e-7  # A point that no lattice serves, as a source and as a target.
+PASSING_OVER = 4e-10  # One value of a point that is outside a lattice.
+
+BLOCK_SIZE = 64
 
 
-def pair(dims: int, columns: int, rtol: float) -> float:
+def pair(sources: Sources, request: Request) -> float:
     """One source's term at one target."""
-    return (0.11 + 0.018 * dims + 0.02 * (columns - 1) + 0.04 * (rtol < 1e-7)) * NANOSECOND
+    kernel = sources.kernel
+    seconds = PAIR + PAIR_AXIS * sources.dims + PAIR_COLUMN * (len(request.atol) - 1)
+    if kernel.decays:
+        seconds += PAIR_EXPONENTIAL + PAIR_PRECISE * (request.rtol < 1e-7)
+    return seconds + PAIR_ROOT * kernel.has_cusp
 
 
-def direct(sources: int, targets: int, dims: int, columns: int, rtol: float) -> float:
-    seconds = sources * (targets * pair(dims, columns, rtol) + 0.2 * dims * NANOSECOND)
-    # Small sums run on one thread.
-    return 3 * MICROSECOND + seconds + min(seconds, 60 * MICROSECOND) + 3 * NANOSECOND * targets
+def load(sources: Sources) -> float:
+    """Whitening one source for one block of targets."""
+    mixing = 0 if sources.metric.is_diagonal else sources.dims**2 / 4
+    return LOAD * (sources.dims + mixing + len(sources.totals))
 
 
-TREE_CALL = 25 * MICROSECOND
+def direct(sources: Sources, request: Request) -> float:
+    targets, blocks = request.count, -(-request.count // BLOCK_SIZE)
+    per_source = targets * pair(sources, request) + blocks * load(sources)
+    return DIRECT_CALL + targets * DIRECT_TARGET * sources.dims + sources.count * per_source
 
 
 def tree_building(points: int, dims: int) -> float:
-    return points * (8 + 4 * dims) * NANOSECOND
+    return points * (TREE_POINT + TREE_VALUE * dims)
 
 
-def tree_walk(targets: int, dims: int) -> float:
-    """Finding the leaves that the targets need."""
-    return targets * (10 + 15 * dims) * NANOSECOND
-
-
-# Spreading or gathering one point, by dimension and order of the spline.
-STENCIL = {
-    1: {4: 0.5e-9, 6: 0.8e-9, 8: 0.9e-9, 12: 2.2e-9},
-    2: {4: 2.2e-9, 6: 2.9e-9, 8: 3.5e-9, 12: 9.0e-9},
-    3: {4: 11e-9, 6: 15e-9, 8: 19e-9, 12: 60e-9},
-}
-
-PATCH = 20 * MICROSECOND  # Setting up one lattice.
-LAYOUT = 200 * MICROSECOND  # Finding where lattices should go, when one cannot cover everything.
-STRAGGLER = 250 * NANOSECOND  # A point that no lattice covers, as a source and as a target.
-
-
-def passing_over(points: int, dims: int) -> float:
-    """Points that are outside a lattice."""
-    return points * (0.3 + 0.2 * dims) * NANOSECOND
+def walk(sources: Sources, request: Request, work: Mapping[str, float], uses: float) -> float:
+    """For the core's counts of work, if each series that it makes serves `uses` targets."""
+    return (
+        TREE_CALL
+        + request.count * WALK_TARGET
+        + work["visits"] * (VISIT + VISIT_AXIS * sources.dims)
+        + work["loads"] * load(sources)
+        + work["tiles"] * TILE * len(request.atol)
+        + work["pairs"] * pair(sources, request)
+        + work["fits"] * FIT
+        + work["terms"] * TERM
+        + work["coefficients"] / uses * COEFFICIENT
+    )
 
 
 def sliding_filter(dims: int, taps: int) -> float:
     """Per node and axis."""
-    return (0.4 + (0.04 if dims == 1 else 0.012) * taps) * NANOSECOND
+    return NODE_AXIS + taps * (TAP_ALONE if dims == 1 else TAP)
 
 
-FFT_FILTER = 15 * NANOSECOND  # Per node and axis.
-
-
-def lattice_node(dims: int, taps: int) -> float:
+def lattice_node(dims: int, taps: int, by_fft: bool) -> float:
     """Clearing, weighing and smoothing."""
-    return NANOSECOND + dims * min(sliding_filter(dims, taps), FFT_FILTER)
+    return NODE + dims * (FFT if by_fft else sliding_filter(dims, taps))

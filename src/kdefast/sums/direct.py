@@ -1,7 +1,7 @@
 """The direct method: every source at every target."""
 
 from kdefast import _core
-from kdefast.arrays import Floats
+from kdefast.arrays import Cloud, Floats
 from kdefast.sums import costs
 from kdefast.sums.problem import Offer, Request, Sources
 
@@ -11,18 +11,15 @@ class Direct:
         self._sources = sources
 
     def offer(self, request: Request, to_beat: float, credit: float) -> Offer:
-        sources = self._sources
-        seconds = costs.direct(
-            sources.count, request.count, sources.dims, len(sources.totals), request.rtol
-        )
-        return Offer("direct", seconds, 0.0, self.sum)
+        return Offer("direct", costs.direct(self._sources, request), 0.0, self.sum)
 
     def sum(self, request: Request) -> Floats:
-        sources = self._sources
-        return _core.direct_sum(
-            request.summation(sources),
-            sources.cloud.points,
-            sources.weights,
-            request.targets.points,
-            request.own,
-        )
+        sources, points = self._sources, self._sources.cloud.points
+        if (
+            sources.dims > 3
+            and request.count > 4 * costs.BLOCK_SIZE
+            and not points.flags.f_contiguous
+        ):
+            points = Cloud.copy_of(points).points  # Every block reads them, an axis at a time.
+        summation, targets = request.summation(sources), request.targets.points
+        return _core.direct_sum(summation, points, sources.weights, targets, request.own)

@@ -65,7 +65,7 @@ def find_layout(sources: Sources, request: Request, spline: Spline, insist: bool
     cloud = sources.cloud
     # An error e in a position changes a term at r bandwidths by r e, and r is at most 10.
     longest = POSITION_SHARE * request.rtol / (10 * sources.metric.rounding)
-    whole = sources.metric.box(cloud, list(map(_midpoint, cloud.low, cloud.high)))
+    whole = sources.metric.box(cloud, cloud.centre())
     volume = _volume(list(map(operator.sub, whole.high, whole.low)), 2 * spline.margin, longest)
     seconds = volume * spline.volume_seconds
     binning = (sources.count + request.count) * costs.STENCIL[sources.dims][8]
@@ -77,10 +77,6 @@ def find_layout(sources: Sources, request: Request, spline: Spline, insist: bool
     straggler = max(costs.STRAGGLER, 0.05 / sources.count) if insist else costs.STRAGGLER
     cover = _Search(sources, spline, longest, each, straggler).cover(probe, MOST_NODES / 2)
     return Layout(cover.cores, round(cover.outside * each))
-
-
-def _midpoint(low: float, high: float) -> float:
-    return low / 2 + high / 2
 
 
 def _volume(sides: list[float], margins: float, longest: float) -> float:
@@ -115,7 +111,7 @@ class _Search:
         self._left_out = each * straggler
         self._in_rim = each * costs.tree_building(1, dims)
         self._binning = each * 2 * costs.STENCIL[dims][8]
-        self._per_patch = costs.LAYOUT + 2 * costs.passing_over(sources.count, dims)
+        self._per_patch = costs.LAYOUT + 4 * sources.count * dims * costs.PASSING_OVER
         self._least = self._lattice([0.0] * dims)[0]
 
     def cover(self, probe: Floats, nodes: float) -> Cover:
@@ -124,7 +120,7 @@ class _Search:
         if best.seconds <= self._least:
             return best
         origin = np.sort(probe, axis=0)[len(probe) // 2].tolist()
-        coordinates = self._metric.whiten(probe, origin)
+        coordinates = self._metric.image(probe, origin).points.T
         ordered = np.sort(coordinates, axis=1)
         single, unserved = self._best_box(coordinates, ordered, origin, nodes)
         if single.seconds < best.seconds:

@@ -81,11 +81,10 @@ class Metric:
         """The map ``x -> scale * W (x - origin)``."""
         return _core.Frame(origin, [scale * entry for entry in self._whitening])
 
-    def whiten(self, points: Floats, origin: Sequence[float]) -> Floats:
-        """The (d, n) whitened coordinates."""
+    def image(self, points: Floats, origin: Sequence[float]) -> Cloud:
+        """The whitened points, with contiguous axes."""
         by_axis = np.empty(points.shape[::-1])
-        _core.extent(points, self.frame(origin), by_axis)
-        return by_axis
+        return Cloud(by_axis.T, *_core.extent(points, self.frame(origin), by_axis))
 
     def box(self, cloud: Cloud, origin: list[float]) -> Box:
         if self._matrix is not None:

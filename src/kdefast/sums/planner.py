@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from kdefast.sums import binned
+from kdefast.kernels import GAUSSIAN
 from kdefast.sums.binned import Binned
-from kdefast.sums.choice import Cheapest, pair_by_pair
+from kdefast.sums.choice import Cheapest, without_lattices
 from kdefast.sums.direct import Direct
 from kdefast.sums.problem import Method, Offer, Sources
 from kdefast.sums.tree import Tree
+from kdefast.sums.whitened import Whitened, whitened_copy
 
-TIGHTEST_RTOL = 1e-12  # Below this, sums are direct.
+_TIGHTEST_RTOL = 1e-12  # Below this, sums are direct.
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Plan:
     Attributes
     ----------
     method : str
-        ``"direct"``, ``"tree"`` or ``"binned"``.
+        ``"direct"``, ``"tree"``, ``"binned"`` or ``"fgt"``.
     seconds : float
         The predicted time on a two-core reference machine, with whatever has still to be built.
     parameters : dict
@@ -36,29 +37,38 @@ class Plan:
         return cls(offer.method, offer.seconds, offer.describe())
 
 
+def _objection(method: str, sources: Sources) -> str | None:
+    """Why a method cannot serve these sources, if it cannot."""
+    if method in ("binned", "fgt") and sources.kernel is not GAUSSIAN:
+        return f"it needs the Gaussian kernel, not {sources.kernel.name}"
+    if method == "binned" and sources.dims > 3:
+        return f"its lattice has at most 3 dimensions, and the data has {sources.dims}"
+    return None
+
+
 def _auto(sources: Sources) -> list[Method]:
     direct, tree = Direct(sources), Tree(sources)
-    if binned.objection(sources):
+    if _objection("binned", sources):
         return [direct, tree]
     return [direct, Binned(sources, Cheapest([direct, tree])), tree]
-
-
-def _only_binned(sources: Sources) -> list[Method]:
-    if reason := binned.objection(sources):
-        raise ValueError(f'method="binned" cannot serve this: {reason}. Use method="auto".')
-    return [Binned(sources, pair_by_pair(sources), insist=True)]
 
 
 _METHODS: dict[str, Callable[[Sources], list[Method]]] = {
     "auto": _auto,
     "direct": lambda sources: [Direct(sources)],
-    "tree": lambda sources: [Tree(sources)],
-    "binned": _only_binned,
+    "tree": lambda sources: [Tree(sources, "tree")],
+    "binned": lambda sources: [Binned(sources, without_lattices(sources), insist=True)],
+    "fgt": lambda sources: [Tree(sources, "fgt")],
 }
 METHOD_NAMES = {name: name for name in _METHODS}
 
 
-def planner(sources: Sources, method: str, rtol: float) -> Cheapest:
+def planner(sources: Sources, method: str, rtol: float) -> Cheapest | Whitened:
     """Answers requests on these sources, all at this rtol, and keeps what it builds."""
-    methods = _METHODS[method](sources)
-    return Cheapest([Direct(sources)] if rtol < TIGHTEST_RTOL else methods)
+    if method != "auto" and (reason := _objection(method, sources)):
+        raise ValueError(f'method="{method}" cannot serve this: {reason}. Use method="auto".')
+    make_methods = _METHODS["direct" if rtol < _TIGHTEST_RTOL else method]
+    if whitened := whitened_copy(sources, rtol):
+        copy, origin = whitened
+        return Whitened(sources, origin, Cheapest(make_methods(copy)), copy.cloud)
+    return Cheapest(make_methods(sources))

@@ -7,7 +7,7 @@ import numpy as np
 
 from kdefast import _core
 from kdefast.arrays import Flags, Floats
-from kdefast.sums.choice import pair_by_pair
+from kdefast.sums.choice import without_lattices
 from kdefast.sums.metric import Box
 from kdefast.sums.problem import Request, Sources
 
@@ -25,7 +25,7 @@ class Rim:
             frame = sources.metric.frame(origin)
             _core.weight_inside(sources.cloud.points, None, frame, low, high, inside)
         self._rows = np.flatnonzero(inside == 0)
-        self._sums = pair_by_pair(sources.subset(self._rows)) if self._rows.size else None
+        self._sums = without_lattices(sources.subset(self._rows)) if self._rows.size else None
 
     def certified(self, request: Request) -> tuple[Floats, Flags]:
         """The (k, m) sums, and where the sources in the cores cannot matter."""
@@ -53,7 +53,7 @@ class Rim:
         """A lower bound of each point's squared distance from the cores, in bandwidths."""
         metric, nearest = self._sources.metric, np.full(len(points), np.inf)
         for origin, low, high in self._cores:
-            gaps = metric.whiten(points, origin)
+            gaps = metric.image(points, origin).points.T
             for gap, start, end in zip(gaps, low, high, strict=True):
                 gap -= gap.clip(start, end)
             np.minimum(nearest, np.einsum("ij,ij->j", gaps, gaps), out=nearest)

@@ -55,9 +55,11 @@ class Spline:
         self.margin = reach + 1.5  # Sources farther than this, in bandwidths, are bounded as one.
         self.block = round(self.cells)
         self.density = self.cells**dims  # Nodes in a cube of one bandwidth.
-        self.volume_seconds = self.density * costs.lattice_node(dims, self.tap_count)
+        self.prefers_fft = costs.sliding_filter(dims, self.tap_count) > costs.FFT
+        self.volume_seconds = self.density * costs.lattice_node(
+            dims, self.tap_count, self.prefers_fft
+        )
         self.point_seconds = costs.STENCIL[dims][order]
-        self.prefers_fft = costs.sliding_filter(dims, self.tap_count) > costs.FFT_FILTER
 
     @lru_cache(maxsize=64)  # noqa: B019 (splines are cached themselves)
     def taps(self) -> Floats:
