@@ -10,7 +10,7 @@ Expansions::Expansions(Index nodes, const Sources& sources, double rtol, Index m
       term_counts_((sources.points.dims + 2) * (kMostOrders + 1)),
       rtol_(rtol),
       // A term costs about a tenth of a pair. With many sources, memory sets a lower limit.
-      terms_per_source_(std::clamp(8e6 / (sources.points.count * sources.weights.dims), 0.5, 5.0)),
+      terms_per_source_(std::clamp(8e6 / (sources.points.count * sources.weights.dims), 0.5, 4.0)),
       most_terms_(most_terms) {
   // Pascal's triangle: a monomial either lacks the last variable, or is it times a lower one.
   const auto count = [&](Index variables, int order) -> Index& {

@@ -38,9 +38,7 @@ struct TargetBlock {
 };
 
 // Sources are whitened a tile at a time, small enough to stay in the first-level cache.
-KDEFAST_INLINE Index tile_size(Index dims) {
-  return dims <= 8 ? 256 : dims <= 24 ? 128 : dims <= 64 ? 64 : 32;
-}
+KDEFAST_INLINE Index tile_size(Index dims) { return dims <= 16 ? 256 : dims <= 64 ? 128 : 64; }
 
 // Doubles of working memory that one block needs.
 KDEFAST_INLINE Index block_scratch_size(Index dims, Index columns) {

@@ -143,23 +143,22 @@ void Tree::measure(const Metric& metric) {
 }
 
 // Without `out`, it is a rehearsal.
-Work Tree::sum_leaf(const Summation& summation, Expansions* expansions, const Tree& targets,
-                    Index leaf, const Index* skip, double* out, double* scratch) const {
+Work Tree::sum_block(const Summation& summation, Expansions* expansions, const Tree& targets,
+                     Index index, const Index* skip, double* out, double* scratch) const {
   const ExpansionsView series = expansions ? expansions->view() : ExpansionsView{};
   const TreeView view{
       nodes_.data(), origin_.data(), boxes_.data(), masses_.data(), expansions ? &series : nullptr,
       !out};
-  const Node& range = targets.nodes_[targets.leaves_[leaf]];
-  const TargetBlock block{targets.sources().points.slice(range.begin, range.end),
-                          skip ? skip + range.begin : nullptr, out ? out + range.begin : nullptr,
-                          targets.size_};
+  const Index begin = index * kBlockSize, end = std::min(begin + kBlockSize, targets.size_);
+  const TargetBlock block{targets.sources().points.slice(begin, end), skip ? skip + begin : nullptr,
+                          out ? out + begin : nullptr, targets.size_};
   check_in();
   return loops().sum_block(summation, sources(), &view, block, scratch);
 }
 
 void Tree::sum(const Summation& summation, Expansions* expansions, const Tree& targets,
                const Index* skip, double* out) const {
-  const Index blocks = std::ssize(targets.leaves_);
+  const Index blocks = ceil_div(targets.size_, kBlockSize);
   const int threads = threads_for(targets.size_ * (50.0 + 0.1 * size_));
   const Index task_size = std::clamp<Index>(blocks / (64 * threads), 1, kLeavesPerTask);
   // Tasks that run at once lie far apart, so that threads seldom race to make the same series.
@@ -167,26 +166,23 @@ void Tree::sum(const Summation& summation, Expansions* expansions, const Tree& t
   parallel_for(stretch * threads, threads, [&](Index task) {
     const Index first = (task % threads * stretch + task / threads) * task_size;
     const Buffer<double> scratch(block_scratch_size(dims_, columns_));
-    for (Index leaf = first; leaf < std::min(blocks, first + task_size); ++leaf) {
-      sum_leaf(summation, expansions, targets, leaf, skip, out, scratch.data());
+    for (Index block = first; block < std::min(blocks, first + task_size); ++block) {
+      sum_block(summation, expansions, targets, block, skip, out, scratch.data());
     }
   });
 }
 
 Work Tree::rehearse(const Summation& summation, Expansions* expansions, const Tree& targets,
                     const Index* skip) const {
-  const Index blocks = std::ssize(targets.leaves_), tried = std::clamp<Index>(blocks / 20, 1, 48);
+  const Index blocks = ceil_div(targets.size_, kBlockSize);
+  const Index tried = std::min<Index>(48, std::ceil(std::sqrt(blocks) / 2));
   std::vector<Work> found(tried);
   parallel_for(tried, threads_for(tried * (2000.0 + size_)), [&](Index i) {
     const Buffer<double> scratch(block_scratch_size(dims_, columns_));
-    const Index leaf = (2 * i + 1) * blocks / (2 * tried);
-    found[i] = sum_leaf(summation, expansions, targets, leaf, skip, nullptr, scratch.data());
+    const Index block = (2 * i + 1) * blocks / (2 * tried);
+    found[i] = sum_block(summation, expansions, targets, block, skip, nullptr, scratch.data());
   });
-  Index covered = 0;
-  for (Index i = 0; i < tried; ++i) {
-    const Node& leaf = targets.nodes_[targets.leaves_[(2 * i + 1) * blocks / (2 * tried)]];
-    covered += leaf.end - leaf.begin;
-  }
+  const double covered = std::min(tried * kBlockSize, targets.size_);
   Work total{};
   for (const auto count : {&Work::visits, &Work::loads, &Work::tiles, &Work::pairs, &Work::fits,
                            &Work::terms, &Work::coefficients}) {

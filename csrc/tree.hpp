@@ -36,8 +36,8 @@ class Tree {
   void store(const Sources& sources, const Partition& order, Index* slots);
   void keep_nodes(const std::vector<Node>& nodes, Index from, Index to);
   void measure(const Metric& metric);
-  Work sum_leaf(const Summation& summation, Expansions* expansions, const Tree& targets, Index leaf,
-                const Index* skip, double* out, double* scratch) const;
+  Work sum_block(const Summation& summation, Expansions* expansions, const Tree& targets,
+                 Index index, const Index* skip, double* out, double* scratch) const;
 
   Index size_ = 0, dims_, columns_;
   Buffer<double> points_, weights_;  // One axis, or column, after another.

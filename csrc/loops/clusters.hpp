@@ -110,7 +110,7 @@ class Clusters {
   }
 
  private:
-  static constexpr Index kBatchesPerFlush = 32;
+  static constexpr Index kBatchesPerFlush = 16;
 
   Sources sources_of(Index node) const {
     return block_.sources.slice(tree_.nodes[node].begin, tree_.nodes[node].end);
@@ -142,7 +142,7 @@ class Clusters {
       cluster.centre()[axis] = first + sum * (256 / taken);
     }
     cluster.order() = order;
-    cluster.rounding() = 0x1p-53 * (2 * kBatchesPerFlush + 4 * order + 2 * dims +
+    cluster.rounding() = 0x1p-53 * (kBatch * kBatchesPerFlush / 2 + 4 * order + 2 * dims +
                                     count / (kBatchesPerFlush * SourceBatch::kSize));
     series_.summarise(block_, tree_, cluster, [&](auto gather_statistics) {
       Vector farthest{};
@@ -172,9 +172,9 @@ class Clusters {
       Index batches = 0;
       for_offsets(node, cluster, [&](const SourceBatch& batch) {
         Vector factors[kMostOrders * kBatch];
-        series_.source_side(batch, block_.dims, set / block_.columns, order, psi, factors);
-        polynomial.accumulate(sums, order, batch.weights + set % block_.columns * kBatch, factors,
-                              psi);
+        series_.source_side(batch, block_.dims, set / block_.columns, psi, factors);
+        polynomial.template accumulate<!Series::kTruncates>(
+            sums, order, batch.weights + set % block_.columns * kBatch, factors, psi);
         if (++batches % kBatchesPerFlush == 0) flush();
       });
       flush();

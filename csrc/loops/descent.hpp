@@ -72,7 +72,10 @@ class Descent {
   // Whether a node is so narrow that targets which need some of it need nearly all of it.
   bool is_narrow(Index node, Mask targets, const double* gaps) const {
     constexpr Index kMostSources = Expander::kIsExact ? 96 : 2048;
-    if (tree_.nodes[node].end - tree_.nodes[node].begin > kMostSources) return false;
+    const Index count = tree_.nodes[node].end - tree_.nodes[node].begin;
+    // In many dimensions one more cut barely shrinks a box.
+    if (count <= Index{16} << min<Index>(block_.dims / 2, 6)) return true;
+    if (count > kMostSources) return false;
     const double radius = block_.summation.metric.radius, unit = radius * radius;
     const double size = squared_diagonal(tree_, node, block_.dims) / unit;
     if (!Profile::kDecays) return size < 1.0 / 16;

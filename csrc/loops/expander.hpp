@@ -91,15 +91,12 @@ class Expander {
 
     const double* coefficients =
         clusters_.coefficients(node, cluster) + side * block_.columns * stored;
-    Index done = 0;
-    const auto in_batches_of = [&](auto size) {
-      for (; done + size.value <= count; done += size.value) {
-        evaluate<size.value>(cluster, coefficients, order, firsts + done, accepted);
-      }
-    };
-    in_batches_of(Constant<kBatch>{});
-    in_batches_of(Constant<2>{});
-    in_batches_of(Constant<1>{});
+    for (Index done = 0; done < count; done += kBatch) {
+      const Index batch = min<Index>(kBatch, count - done);
+      with_constant<1, 2, 3, 4, 5, 6, 7, 8>(batch, [&](auto size) {
+        evaluate<min(size.value, kBatch)>(cluster, coefficients, order, firsts + done, accepted);
+      });
+    }
     return accepted;
   }
 
@@ -163,7 +160,7 @@ class Expander {
                 Mask targets) {
     const Polynomials polynomials = clusters_.polynomials();
     const int stored_order = static_cast<int>(cluster.order());
-    Vector *phi = reinterpret_cast<Vector*>(block_.variables), factors[Count], values[Count];
+    Vector *phi = reinterpret_cast<Vector*>(block_.variables), factors[Count];
     for (int v = 0; v < Count; ++v) {
       const Index i = firsts[v];
       for (Index axis = 0; axis < block_.dims; ++axis) phi[axis * kBatch + v] = offset(axis, i);
@@ -171,10 +168,10 @@ class Expander {
       factors[v] = series_.target_factor(squared_norms_[i / kLanes], load(block_.shifts + i));
     }
     for (Index column = 0; column < block_.columns; ++column) {
-      polynomials.evaluate<Count>(coefficients + column * polynomials.terms(stored_order),
-                                  stored_order, order, phi, values);
+      const auto values = polynomials.evaluate<Count>(
+          coefficients + column * polynomials.terms(stored_order), stored_order, order, phi);
       for (int v = 0; v < Count; ++v) {
-        const Vector sum = max(values[v] * factors[v], Vector{});
+        const Vector sum = max(values.v[v] * factors[v], Vector{});
         block_.add(column, firsts[v], keep_lanes(sum, targets >> firsts[v]));
       }
     }

@@ -79,7 +79,7 @@ class ParabolaSeries : public FiniteSeries<Profile, sizeof(kInParabola<Kind>) / 
   static Index variables(Index dims) { return dims + 1; }
   Mask lanes_served(const Standing& standing, int) const { return this->lanes_inside(standing); }
 
-  void source_side(const SourceBatch& batch, Index dims, Index, int, Vector* psi,
+  void source_side(const SourceBatch& batch, Index dims, Index, Vector* psi,
                    Vector* factors) const {
     for (Index i = 0; i < dims * kBatch; ++i) psi[i] = 2 * batch.offsets[i];
     for (int v = 0; v < kBatch; ++v) {
@@ -126,7 +126,7 @@ class OneSidedSeries : public FiniteSeries<Profile, sizeof(kInRadius<Kind>) / si
     return standing.beside[side] & (Profile::kDecays ? ~Mask{0} : this->lanes_inside(standing));
   }
 
-  void source_side(const SourceBatch& batch, Index, Index side, int, Vector* psi,
+  void source_side(const SourceBatch& batch, Index, Index side, Vector* psi,
                    Vector* factors) const {
     for (int v = 0; v < kBatch; ++v) {
       psi[v] = broadcast(sign(side));

@@ -48,7 +48,9 @@ class TaylorSeries {
           norm[v] = sqrt(batch.squared_norms[v]);
         }
         for (Index k = kMoments; k < stride; ++k) {
-          sums[k] += (term[0] + term[1]) + (term[2] + term[3]);
+          Vector sum = term[0];
+          for (int v = 1; v < kBatch; ++v) sum += term[v];
+          sums[k] += sum;
           for (int v = 0; v < kBatch; ++v) term[v] *= norm[v];
         }
       });
@@ -62,11 +64,10 @@ class TaylorSeries {
     cluster.order() = cluster.radius() <= kWidest ? order : 0;
   }
 
-  void source_side(const SourceBatch& batch, Index dims, Index, int order, Vector* psi,
+  void source_side(const SourceBatch& batch, Index dims, Index, Vector* psi,
                    Vector* factors) const {
     for (Index i = 0; i < dims * kBatch; ++i) psi[i] = batch.offsets[i];
     for (int v = 0; v < kBatch; ++v) factors[v] = source_factor(batch.squared_norms[v]);
-    for (Index i = kBatch; i < order * kBatch; ++i) factors[i] = factors[i - kBatch];
   }
 
   // The lanes at which the geometric bound holds.

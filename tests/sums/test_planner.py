@@ -22,6 +22,18 @@ def test_auto_picks_the_method_that_suits(n, dims, kernel, expected):
     assert plan.seconds > 0
 
 
+def test_fgt_is_chosen_for_wide_kernels_past_the_lattices_dimensions():
+    data = R(0).normal(size=(100_000, 4))
+    assert KDE(data, 2.0).plan().method == "fgt"
+    assert KDE(data, 0.01).plan().method == "tree"
+
+
+def test_the_choice_depends_on_the_data_and_not_only_on_its_size():
+    cloud = R(0).normal(size=(20_000, 12))
+    islands = cloud + 1000 * R(1).normal(size=(50, 12))[np.arange(len(cloud)) % 50]
+    assert [KDE(data, 1.0).plan().method for data in (cloud, islands)] == ["direct", "tree"]
+
+
 def test_what_was_built_is_kept():
     kde = KDE(mixture(R(0), 200_000, 2), 0.1)
     before = kde.plan([0, 0])
@@ -47,9 +59,13 @@ def test_outliers_and_gaps_neither_swell_the_lattice_nor_leave_much_outside_it(s
 
 
 @pytest.mark.parametrize(
-    ("dims", "kernel", "message"),
-    [(4, "gaussian", "at most 3 dimensions"), (1, "cosine", "needs the Gaussian kernel")],
+    ("method", "dims", "kernel", "message"),
+    [
+        ("binned", 4, "gaussian", "at most 3 dimensions"),
+        ("binned", 1, "cosine", "needs the Gaussian kernel"),
+        ("fgt", 2, "exponential", "needs the Gaussian kernel"),
+    ],
 )
-def test_a_method_that_cannot_serve_says_why(dims, kernel, message):
+def test_a_method_that_cannot_serve_says_why(method, dims, kernel, message):
     with pytest.raises(ValueError, match=message):
-        KDE(np.ones((5, dims)), 1, kernel=kernel, method="binned")
+        KDE(np.ones((5, dims)), 1, kernel=kernel, method=method)

@@ -1,5 +1,6 @@
 """The binned method: lattices where the data is dense, and pair sums for what is left in doubt."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -7,35 +8,51 @@ import numpy as np
 from kdefast.arrays import Cloud, Floats, Indices
 from kdefast.sums import costs
 from kdefast.sums.choice import Cheapest
-from kdefast.sums.layout import MOST_NODES, Layout, find_layout
+from kdefast.sums.layout import MOST_NODES, Layout, find_layout, whole_layout
 from kdefast.sums.mosaic import Mosaic
 from kdefast.sums.problem import Offer, Request, Sources
-from kdefast.sums.rim import Rim
-from kdefast.sums.spline import splines
+from kdefast.sums.spline import Spline, splines
 
 
 class Binned:
-    """One instance serves one rtol. With `insist`, it bins even where the tree would be quicker."""
+    """One instance serves one rtol."""
 
-    __slots__ = ("_built", "_fallback", "_insist", "_layout", "_rim", "_sources")
+    __slots__ = ("_built", "_fallback", "_layout", "_sources")
 
-    def __init__(self, sources: Sources, fallback: Cheapest, insist: bool = False) -> None:
-        self._sources, self._fallback, self._insist = sources, fallback, insist
+    def __init__(self, sources: Sources, fallback: Cheapest) -> None:
+        self._sources, self._fallback = sources, fallback
         self._layout: Layout | None = None
-        self._rim: Rim | None = None
         self._built: dict[bool, Mosaic] = {}  # By whether the tolerance is pointwise.
 
     def offer(self, request: Request, to_beat: float, credit: float) -> Offer | None:
-        sources, columns = self._sources, len(request.atol)
-        mosaic, building = self._built and self._kept_for(request), 0.0
-        if not mosaic:
-            least = costs.PATCH + sources.count * costs.STENCIL[sources.dims][4]
-            if columns * least - credit > to_beat:
+        sources = self._sources
+        if mosaic := self._built and self._kept_for(request):
+            return self._offer_of(mosaic, request, 0.0)
+        choices = splines(sources.dims, request.rtol, request.is_pointwise)
+        least = len(request.atol) * (costs.PATCH + sources.count * choices[0].point_seconds)
+        if least - credit > to_beat:
+            return None
+        self._layout = self._layout or whole_layout(sources, request, choices[-1])
+        if self._layout and to_beat + credit <= 4 * self._layout.good_for:
+            return self._design(request, self._layout, choices)
+
+        def after_search(rival: float) -> Offer | None:
+            if rival + credit < 2 * least + 6 * costs.LAYOUT:
                 return None
-            mosaic, building = self._design(request)
-        seconds = columns * (building + request.count * mosaic.spline.point_seconds)
+            if not self._layout or rival + credit > 4 * self._layout.good_for:
+                self._layout = find_layout(sources, request, choices[-1], rival + credit)
+            return self._design(request, self._layout, choices)
+
+        if to_beat == math.inf:
+            return after_search(to_beat)
+        return Offer(
+            "binned", math.inf, 0.0, self._fallback.sum, dict, after_search, 3 * costs.LAYOUT
+        )
+
+    def _offer_of(self, mosaic: Mosaic, request: Request, building: float) -> Offer:
+        seconds = len(request.atol) * (building + request.count * mosaic.spline.point_seconds)
         if stragglers := mosaic.layout.stragglers:
-            seconds += costs.STRAGGLER * stragglers * min(1.0, request.count / sources.count)
+            seconds += costs.STRAGGLER * stragglers * request.count / self._sources.count
         if not mosaic.sites:
             seconds += self._fallback.choose(request).seconds
         return Offer("binned", seconds, building, partial(self._sum, mosaic), mosaic.describe)
@@ -47,13 +64,9 @@ class Binned:
                 return mosaic
         return None
 
-    def _design(self, request: Request) -> tuple[Mosaic, float]:
-        """The lattices with the cheapest order of spline, and the seconds to build them."""
+    def _design(self, request: Request, layout: Layout, choices: tuple[Spline, ...]) -> Offer:
+        """To build the lattices, with the cheapest order of spline."""
         sources, pointwise = self._sources, request.is_pointwise
-        choices = splines(sources.dims, request.rtol, pointwise)
-        if self._layout is None:
-            self._layout = find_layout(sources, request, choices[-1], self._insist)
-        layout = self._layout
         # A first request pays only for the lattice that it needs; after that, build it all.
         window: Cloud | None = None
         if not (layout.is_small or pointwise in self._built):
@@ -75,7 +88,8 @@ class Binned:
         building = costs.PATCH + volume * spline.volume_seconds + binned * spline.point_seconds
         if len(sites) > 1:
             building += len(sites) * (binned + request.count) * sources.dims * costs.PASSING_OVER
-        return Mosaic(sources, layout, sites, spline, request.rtol, window), building
+        mosaic = Mosaic(sources, layout, sites, spline, request.rtol, window)
+        return self._offer_of(mosaic, request, building)
 
     def _sum(self, mosaic: Mosaic, request: Request) -> Floats:
         sums, doubtful = mosaic.certified(request)
@@ -88,13 +102,12 @@ class Binned:
             np.log(sums, out=sums)
         elif not request.is_pointwise and (peak := sums.max() * (1 - request.rtol)) > 0:
             request = request.given_peak(peak - request.atol[0])
-        self._sum_again(mosaic.layout, request, doubtful, sums)
+        self._sum_again(mosaic, request, doubtful, sums)
         return sums
 
-    def _sum_again(self, layout: Layout, request: Request, rows: Indices, sums: Floats) -> None:
-        if request.is_pointwise and layout.cores:
-            self._rim = self._rim or Rim(self._sources, layout.cores)
-            sums[:, rows], good = self._rim.certified(request.subset(rows))
+    def _sum_again(self, mosaic: Mosaic, request: Request, rows: Indices, sums: Floats) -> None:
+        if request.is_pointwise and mosaic.layout.cores:
+            sums[:, rows], good = mosaic.rim().certified(request.subset(rows))
             rows = rows[~good]
         if rows.size:
             sums[:, rows] = self._fallback.sum(request.subset(rows))

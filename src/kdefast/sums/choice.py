@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from kdefast.arrays import Floats
+from kdefast.sums import costs
 from kdefast.sums.direct import Direct
 from kdefast.sums.problem import Method, Offer, Request, Sources
 from kdefast.sums.tree import Tree
@@ -21,14 +22,20 @@ class Cheapest:
         self._credit = 0.0
 
     def choose(self, request: Request) -> Offer:
-        best, to_beat = None, math.inf
+        offers, seconds, to_beat = [], [], math.inf
         for method in self._methods:
             if offer := method.offer(request, to_beat, self._credit):
-                seconds = offer.seconds - min(offer.building, self._credit)
-                if best is None or seconds < to_beat:
-                    best, to_beat = offer, seconds
-        assert best is not None  # No method declines when there is nothing to beat.
-        return best
+                offers.append(offer)
+                seconds.append(offer.seconds - min(offer.building, self._credit))
+                to_beat = min(to_beat, seconds[-1])
+        if len(offers) == 1 or to_beat < costs.PLANNING:
+            return offers[seconds.index(to_beat)]
+        # Twice round, as what one method learns can make a closer look worthwhile for another.
+        for i in 2 * sorted(range(len(offers)), key=lambda i: offers[i].refining):
+            refine, rival = offers[i].refine, min(seconds[:i] + seconds[i + 1 :])
+            if refine and (offer := refine(rival)):
+                offers[i], seconds[i] = offer, offer.seconds - min(offer.building, self._credit)
+        return offers[seconds.index(min(seconds))]
 
     def sum(self, request: Request) -> Floats:
         offer = self.choose(request)

@@ -8,42 +8,50 @@ from collections.abc import Mapping
 from kdefast.sums.problem import Request, Sources
 
 # Seconds, on two cores of an AMD EPYC (Zen 5) with AVX-512.
-DIRECT_CALL = 5e-06
-DIRECT_TARGET = 3e-09
-LOAD = 1e-10  # One value of a source, into a tile.
-TILE = 2e-09  # One target's turn at a tile.
-PAIR = 3e-11
-PAIR_AXIS = 1e-11
-PAIR_COLUMN = 1e-11
-PAIR_EXPONENTIAL = 8e-11
-PAIR_PRECISE = 4e-11
-PAIR_ROOT = 8e-11
+DIRECT_CALL = 2.7e-06
+DIRECT_TARGET = 1.8e-09
+LOAD = 7.1e-11  # One value of a source, into a tile.
+TILE = 1.1e-09  # One target's turn at a tile.
+PAIR = 3.7e-11
+PAIR_AXIS = 7.7e-12
+PAIR_COLUMN = 2.1e-11
+PAIR_EXPONENTIAL = 6.5e-11
+PAIR_PRECISE = 5.9e-11
+PAIR_ROOT = 8.3e-11
 
-TREE_CALL = 2.5e-05
-TREE_POINT = 8e-09
-TREE_VALUE = 4e-09
-WALK_TARGET = 1e-08
-VISIT = 3e-10
-VISIT_AXIS = 1e-10
-FIT = 2e-09
-TERM = 1.5e-11
-COEFFICIENT = 2e-11
+TREE_CALL = 5.6e-06
+TREE_POINT = 3.9e-09
+TREE_VALUE = 1.8e-09
+WALK_TARGET = 5.0e-09
+VISIT = 7.6e-10
+VISIT_AXIS = 9.4e-11
+FIT = 4.5e-09
+TERM = 5.3e-12
+COEFFICIENT = 7.0e-11
 
-PATCH = 2e-05
-NODE = 1e-09
-NODE_AXIS = 4e-10
-TAP = 1.2e-11
-TAP_ALONE = 4e-11  # In 1-D, where there is one line and so one thread.
-FFT = 1.5e-08
+PATCH = 2.2e-05
+NODE = 0.0e+00
+NODE_AXIS = 1.7e-09
+TAP = 5.2e-12
+TAP_ALONE = 2.2e-11  # In 1-D, where there is one line and so one thread.
+FFT = 9.0e-09
 # Spreading or gathering one point, by dimension and order of the spline.
-STENCIL = {
-    1: {4: 5e-10, 6: 8e-10, 8: 9e-10, 12: 2.2e-09},
-    2: {4: 2.2e-09, 6: 2.9e-09, 8: 3.5e-09, 12: 9e-09},
-    3: {4: 1.1e-08, 6: 1.5e-08, 8: 1.9e-08, 12: 6e-08},
-}
+STENCIL_1D_4 = 7.8e-10
+STENCIL_1D_6 = 9.1e-10
+STENCIL_1D_8 = 1.2e-09
+STENCIL_1D_12 = 3.1e-09
+STENCIL_2D_4 = 1.8e-09
+STENCIL_2D_6 = 3.2e-09
+STENCIL_2D_8 = 4.1e-09
+STENCIL_2D_12 = 1.0e-08
+STENCIL_3D_4 = 4.0e-09
+STENCIL_3D_6 = 7.8e-09
+STENCIL_3D_8 = 2.1e-08
+STENCIL_3D_12 = 7.0e-08
 
-# These only steer the layout of lattices, and are not fitted.
-LAYOUT = 2e-4  # Looking for one lattice's place.
+# These only steer the planning and the layout of lattices, and are not fitted.
+PLANNING = 1e-4  # Quicker calls are not worth a look at the data.
+LAYOUT = 3e-4  # Looking for one lattice's place.
 STRAGGLER = 2.5e-7  # A point that no lattice serves, as a source and as a target.
 PASSING_OVER = 4e-10  # One value of a point that is outside a lattice.
 
@@ -71,8 +79,9 @@ def direct(sources: Sources, request: Request) -> float:
     return DIRECT_CALL + targets * DIRECT_TARGET * sources.dims + sources.count * per_source
 
 
-def tree_building(points: int, dims: int) -> float:
-    return points * (TREE_POINT + TREE_VALUE * dims)
+def tree_building(points: int, dims: int, crowding: float = 0.0) -> float:
+    """`crowding` is the halvings that it takes to find the data in its box; a sort makes 11."""
+    return points * (TREE_POINT + TREE_VALUE * dims) * (1 + 0.6 * min(crowding / 11, 12))
 
 
 def walk(sources: Sources, request: Request, work: Mapping[str, float], uses: float) -> float:
@@ -88,6 +97,10 @@ def walk(sources: Sources, request: Request, work: Mapping[str, float], uses: fl
         + work["terms"] * TERM
         + work["coefficients"] / uses * COEFFICIENT
     )
+
+
+def stencil(dims: int, order: int) -> float:
+    return float(globals()[f"STENCIL_{dims}D_{order}"])
 
 
 def sliding_filter(dims: int, taps: int) -> float:

@@ -32,6 +32,7 @@ class Layout(NamedTuple):
     stragglers: int  # About how many sources no lattice serves.
     whole: bool = False  # The one core is the data's bounding box.
     is_small: bool = False  # Too quickly built to be worth cutting down.
+    good_for: float = math.inf  # If its search was cut short, the rival seconds that did that.
 
     def sites(self, sources: Sources, window: Cloud | None, margin: float) -> list[Site]:
         """Each serves the targets within the margin of a core, if they are in the window."""
@@ -60,23 +61,42 @@ def _site(served: Box, sources: Box, margin: float) -> Site:
     return Site(served.origin, sides, volume)
 
 
-def find_layout(sources: Sources, request: Request, spline: Spline, insist: bool) -> Layout:
-    """Trade the nodes of the lattices against the points left out, which `insist` makes dear."""
-    cloud = sources.cloud
-    # An error e in a position changes a term at r bandwidths by r e, and r is at most 10.
-    longest = POSITION_SHARE * request.rtol / (10 * sources.metric.rounding)
-    whole = sources.metric.box(cloud, cloud.centre())
-    volume = _volume(list(map(operator.sub, whole.high, whole.low)), 2 * spline.margin, longest)
+def whole_layout(sources: Sources, request: Request, spline: Spline) -> Layout | None:
+    """One lattice over all the data, if it is so small that nothing else is worth looking for."""
+    whole = sources.metric.box(sources.cloud, sources.cloud.centre())
+    sides = list(map(operator.sub, whole.high, whole.low))
+    volume = _volume(sides, 2 * spline.margin, _longest_side(sources, request.rtol))
     seconds = volume * spline.volume_seconds
-    binning = (sources.count + request.count) * costs.STENCIL[sources.dims][8]
-    if seconds <= costs.LAYOUT + binning and volume * spline.density <= MOST_NODES:
-        return Layout([whole], 0, True, seconds < costs.PATCH + binning / 20)
+    binning = (sources.count + request.count) * costs.stencil(sources.dims, 8)
+    if seconds > 2 * costs.LAYOUT + binning or volume * spline.density > MOST_NODES:
+        return None
+    return Layout([whole], 0, True, seconds < costs.PATCH + binning / 20)
 
-    probe = cloud.points[probe_rows(sources.count, _PROBE_SIZE)]
+
+def find_layout(sources: Sources, request: Request, spline: Spline, rival: float) -> Layout:
+    """Trade the nodes of the lattices against the points left out.
+
+    The search takes a small share of the `rival` seconds of another method. If that is slow, the
+    data is dense, and points left out are dearer; without a rival, even a few get a lattice.
+    """
+    probe = sources.cloud.points[probe_rows(sources.count, _PROBE_SIZE)]
     each = sources.count / len(probe)
-    straggler = max(costs.STRAGGLER, 0.05 / sources.count) if insist else costs.STRAGGLER
-    cover = _Search(sources, spline, longest, each, straggler).cover(probe, MOST_NODES / 2)
-    return Layout(cover.cores, round(cover.outside * each))
+    straggler = costs.STRAGGLER * max(1.0, request.count / sources.count)
+    if rival == math.inf:
+        straggler = max(straggler, 0.02 / sources.count)
+    else:
+        straggler = min(max(straggler, rival / sources.count), 3 * straggler)
+    tries = min(rival, 10 * sources.count * straggler) / costs.LAYOUT / 3
+    search = _Search(sources, spline, _longest_side(sources, request.rtol), each, straggler, tries)
+    cover = search.cover(probe, MOST_NODES / 2)
+    return Layout(
+        cover.cores, round(cover.outside * each), good_for=rival if search.tries <= 0 else math.inf
+    )
+
+
+def _longest_side(sources: Sources, rtol: float) -> float:
+    """An error e in a position changes a term at r bandwidths by r e, and r is at most 10."""
+    return POSITION_SHARE * rtol / (10 * sources.metric.rounding)
 
 
 def _volume(sides: list[float], margins: float, longest: float) -> float:
@@ -101,24 +121,32 @@ _seconds = operator.attrgetter("seconds")
 
 
 class _Search:
-    """Each point of the probe stands for `each` sources."""
+    """Each point of the probe stands for `each` sources. At most `tries` boxes are looked for."""
 
     def __init__(
-        self, sources: Sources, spline: Spline, longest: float, each: float, straggler: float
+        self,
+        sources: Sources,
+        spline: Spline,
+        longest: float,
+        each: float,
+        straggler: float,
+        tries: float,
     ) -> None:
+        self.tries = tries
         self._metric, self._spline, self._longest = sources.metric, spline, longest
         self._dims = dims = sources.dims
         self._left_out = each * straggler
         self._in_rim = each * costs.tree_building(1, dims)
-        self._binning = each * 2 * costs.STENCIL[dims][8]
+        self._binning = each * 2 * costs.stencil(dims, 8)
         self._per_patch = costs.LAYOUT + 4 * sources.count * dims * costs.PASSING_OVER
         self._least = self._lattice([0.0] * dims)[0]
 
     def cover(self, probe: Floats, nodes: float) -> Cover:
         """The cheapest of no lattice, one for most points, and a cover of each side of a gap."""
         best = self._none(len(probe))
-        if best.seconds <= self._least:
+        if best.seconds <= self._least or self.tries <= 0:
             return best
+        self.tries -= 1
         origin = np.sort(probe, axis=0)[len(probe) // 2].tolist()
         coordinates = self._metric.image(probe, origin).points.T
         ordered = np.sort(coordinates, axis=1)

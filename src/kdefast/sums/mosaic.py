@@ -8,6 +8,7 @@ from kdefast.arrays import Cloud, Floats, Indices
 from kdefast.sums.layout import Layout, Site
 from kdefast.sums.patch import Patch
 from kdefast.sums.problem import Request, Sources
+from kdefast.sums.rim import Rim
 from kdefast.sums.spline import SPARE_SHARE, Spline
 
 _NO_ROWS = np.empty(0, np.intp)
@@ -30,6 +31,7 @@ class Mosaic:
         self._window = window and window._replace(points=np.empty(0))  # Only its box is kept.
         self._sources = sources
         self._kept: list[Patch] | None = None
+        self._rim: Rim | None = None
 
     def serves(self, targets: Cloud) -> bool:
         window = self._window
@@ -37,6 +39,10 @@ class Mosaic:
             return True
         is_inside = targets.is_within(window.low, window.high)
         return is_inside and self.layout.whole and self._sources.metric.is_diagonal
+
+    def rim(self) -> Rim:
+        self._rim = self._rim or Rim(self._sources, self.layout.cores)
+        return self._rim
 
     def describe(self) -> dict[str, object]:
         return {

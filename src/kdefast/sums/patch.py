@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kdefast import _core
 from kdefast.arrays import Floats
@@ -76,14 +77,15 @@ class Patch:
         A long filter is quicker by FFT, but that spreads the rounding of the peaks over the whole
         lattice, so it is used only while that stays below `harmless`.
         """
-        taps, dims = self._spline.taps(), len(self._shape)
+        taps = self._spline.taps()
         if self._spline.prefers_fft:
-            gain = float(abs(taps).sum()) ** dims * math.log2(2 * nodes.size)
+            spectrum = self._spline.spectrum()
+            gain = abs(spectrum.item(0)) * math.log2(2 * spectrum.size)
             rounding = _UNIT_ROUNDOFF * gain * math.sqrt(np.einsum("i,i", nodes, nodes))
             if rounding <= harmless:
-                _smooth_by_fft(nodes.reshape(self._shape), taps)
+                _smooth_by_fft(nodes, spectrum, taps.size // 2)
                 return rounding
-        for axis in reversed(range(dims)):
+        for axis in reversed(range(len(self._shape))):
             _core.smooth(nodes, self._shape, axis, taps)
         return 0.0
 
@@ -105,11 +107,14 @@ class Patch:
         return _core.Lattice(excess, shape, 1, frame, corner, [0.0] * len(shape), high)
 
 
-def _smooth_by_fft(nodes: Floats, taps: Floats) -> None:
-    reach = taps.size // 2
-    for axis in range(nodes.ndim):
-        lines = np.moveaxis(nodes, axis, -1)
-        needed = lines.shape[-1] + taps.size
-        size = min(factor << (needed // factor).bit_length() for factor in (1, 3, 5))
-        spectrum = np.fft.rfft(lines, size) * np.fft.rfft(taps, size)
-        lines[...] = np.fft.irfft(spectrum, size)[..., reach : reach + lines.shape[-1]]
+def _smooth_by_fft(nodes: Floats, spectrum: NDArray[np.complex128], reach: int) -> None:
+    """Overlap-save: transform overlapping stretches, and keep what has not wrapped round."""
+    size = 2 * (spectrum.size - 1)
+    step = size - 2 * reach
+    stretches = np.zeros((-(-nodes.size // step), size))
+    for start, stretch in zip(range(-reach, nodes.size, step), stretches, strict=False):
+        part = nodes[max(start, 0) : start + size]
+        stretch[max(-start, 0) :][: part.size] = part
+    transforms = np.fft.rfft(stretches)
+    transforms *= spectrum
+    nodes[:] = np.fft.irfft(transforms, out=stretches)[:, 2 * reach :].reshape(-1)[: nodes.size]

@@ -57,7 +57,7 @@ _METHODS: dict[str, Callable[[Sources], list[Method]]] = {
     "auto": _auto,
     "direct": lambda sources: [Direct(sources)],
     "tree": lambda sources: [Tree(sources, "tree")],
-    "binned": lambda sources: [Binned(sources, without_lattices(sources), insist=True)],
+    "binned": lambda sources: [Binned(sources, without_lattices(sources))],
     "fgt": lambda sources: [Tree(sources, "fgt")],
 }
 METHOD_NAMES = {name: name for name in _METHODS}

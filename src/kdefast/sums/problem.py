@@ -86,16 +86,23 @@ class Request:
         return np.full((len(self.atol), self.count), -np.inf if self.log else 0.0)
 
 
+Run = Callable[[Request], Floats]
+Refine = Callable[[float], "Offer | None"] | None
+
+
 class Offer(NamedTuple):
     """One method's way to answer a request."""
 
     method: str
     seconds: float  # Predicted, in all.
     building: float  # The part of that which later requests would not pay again.
-    run: Callable[[Request], Floats]
+    run: Run
     describe: Callable[[], dict[str, object]] = dict
+    # Given the best rival's seconds, a better-informed offer if that is worth the time to make.
+    refine: Refine = None
+    refining: float = 0.0  # About the seconds that it would take.
 
 
 class Method(Protocol):
     def offer(self, request: Request, to_beat: float, credit: float) -> Offer | None:
-        """None if it is plain that the seconds, less `credit` for building, exceed `to_beat`."""
+        """None if its seconds, less `credit` for building, plainly exceed `to_beat`."""

@@ -12,6 +12,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kdefast import _core
 from kdefast.arrays import Floats
@@ -55,23 +56,28 @@ class Spline:
         self.margin = reach + 1.5  # Sources farther than this, in bandwidths, are bounded as one.
         self.block = round(self.cells)
         self.density = self.cells**dims  # Nodes in a cube of one bandwidth.
-        self.prefers_fft = costs.sliding_filter(dims, self.tap_count) > costs.FFT
+        self.prefers_fft = dims == 1 and costs.sliding_filter(dims, self.tap_count) > costs.FFT
         self.volume_seconds = self.density * costs.lattice_node(
             dims, self.tap_count, self.prefers_fft
         )
-        self.point_seconds = costs.STENCIL[dims][order]
+        self.point_seconds = costs.stencil(dims, order)
 
     @lru_cache(maxsize=64)  # noqa: B019 (splines are cached themselves)
     def taps(self) -> Floats:
         size = 1 << (2 * self.tap_count).bit_length()
         frequency = np.arange(size // 2 + 1) / size
         gaussian = np.exp(-2 * (np.pi * self.cells * frequency) ** 2)
-        half = np.fft.irfft(gaussian / _spectrum(self.order, frequency) ** 2)[
+        half = np.fft.irfft(gaussian / _spline_spectrum(self.order, frequency) ** 2)[
             : self.tap_count // 2 + 1
         ]
         return np.concatenate([half[:0:-1], half]) * math.sqrt(2 * math.pi) * self.cells
 
     @lru_cache(maxsize=64)  # noqa: B019 (splines are cached themselves)
+    def spectrum(self) -> NDArray[np.complex128]:
+        """Of the taps, padded to the length at which to transform a lattice in stretches."""
+        return np.fft.rfft(self.taps(), 1 << (3 * self.tap_count).bit_length())
+
+    @lru_cache(maxsize=64)  # noqa: B019
     def envelope(self) -> Envelope:
         """Measured, by passing one source through the lattice at each of several phases."""
         blocks = math.ceil(self.margin * self.cells / self.block) + 2
@@ -125,14 +131,14 @@ def splines(dims: int, rtol: float, pointwise: bool) -> tuple[Spline, ...]:
     return tuple(useful)
 
 
-def _spectrum(order: int, frequency: Floats) -> Floats:
+def _spline_spectrum(order: int, frequency: Floats) -> Floats:
     """The spline's, at frequencies in cycles per cell."""
     return np.sinc(frequency) ** order * (1 - frequency**2) ** _core.alias_zeros(order)
 
 
 def _cells_against_ringing(order: int, negligible: float) -> float:
     """Enough, per bandwidth, that the Gaussian's spectrum has died out where the lattice's ends."""
-    at_the_end = float(_spectrum(order, np.array(0.5)))
+    at_the_end = float(_spline_spectrum(order, np.array(0.5)))
     return math.sqrt(-2 * math.log(negligible * at_the_end / 3)) / math.pi
 
 

@@ -4,8 +4,6 @@ With the Gaussian's Taylor series this is the Fast Gauss Transform, ``fgt``. Wit
 the finite series of the other kernels, it is ``tree``.
 """
 
-import math
-from collections import defaultdict
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -14,15 +12,13 @@ import numpy as np
 
 from kdefast import _core
 from kdefast.arrays import Floats, Indices, probe_rows
-from kdefast.kernels import GAUSSIAN, KERNELS
+from kdefast.kernels import GAUSSIAN
 from kdefast.sums import costs
-from kdefast.sums.problem import Offer, Request, Sources
+from kdefast.sums.problem import Offer, Request, Run, Sources
+from kdefast.sums.survey import Survey, Work, guess_work, survey
 
-_LEAF_SIZE = 40  # On average.
 _MOST_TERMS = 8000  # Of a series.
 _FEW_TARGETS = 64
-# Predicting by rehearsal needs the tree, so the best other offer must be this many times its cost.
-_REHEARSAL_NEEDS = 2.5
 
 
 class _Job(NamedTuple):
@@ -41,73 +37,57 @@ class Tree:
         self._sources, self._name = sources, name
         self._tree: _core.Tree | None = None
         self._walk: tuple[_core.Walk, int] | None = None  # With the most terms of its series.
-        self._share: float | None = None
+        self._survey: Survey | None = None
         self._asked = 0  # Targets so far.
 
     def offer(self, request: Request, to_beat: float, credit: float) -> Offer | None:
-        if to_beat < costs.TREE_CALL:
+        if to_beat < costs.PLANNING and not self._tree:
             return None
-        sources, targets = self._sources, request.count
-        building = 0.0 if self._tree else costs.tree_building(sources.count, sources.dims)
-        sorting = (
-            0.0 if request.targets is sources.cloud else costs.tree_building(targets, sources.dims)
-        )
-        preparing = max(building - credit, 0.0) + sorting + costs.TREE_CALL
-        if preparing + targets * costs.WALK_TARGET > to_beat:
+        if self._preparing(request, 0.0, credit)[1] + costs.TREE_CALL > to_beat:
             return None
-
-        share = self._share_in_reach(request)
-        uses = max(1.0, (self._asked + targets) * share)
+        if self._survey is None or request.count >= _FEW_TARGETS:
+            self._survey = survey(self._sources, request)
+        found = self._survey
+        uses = max(1.0, (self._asked + request.count) * found.share)
         most_terms = self._most_terms(uses)
-        if (
-            targets >= _FEW_TARGETS
-            and _REHEARSAL_NEEDS * (preparing + costs.LAYOUT) < to_beat < math.inf
-        ):
-            job = self._prepare(request, most_terms)
-            work, building, sorting = job.walk.rehearse(*job[1:]), 0.0, 0.0
-            run = partial(self._finish, job)
-        else:
-            work, run = self._guess_work(request, share, most_terms), partial(self._sum, most_terms)
-        seconds = building + sorting + costs.walk(sources, request, work, uses)
-        name = self._name or ("fgt" if sources.kernel is GAUSSIAN and work["terms"] else "tree")
-        return Offer(name, seconds, building, run, partial(_describe, work, targets))
+        building, preparing = self._preparing(request, found.crowding, credit)
 
-    def _share_in_reach(self, request: Request) -> float:
-        """Of all pairs, those near enough to matter, estimated from a few."""
-        if request.count < _FEW_TARGETS and self._share is not None:
-            return self._share
+        def after_rehearsal(rival: float) -> Offer | None:
+            if not _repays_rehearsal(found, guess, preparing, rival):
+                return None
+            job = self._prepare(request, most_terms)
+            work = job.walk.rehearse(*job[1:])
+            return self._offer_of(request, work, uses, partial(self._finish, job))
+
+        work = guess_work(self._sources, request, found, most_terms)
+        guess = self._offer_of(request, work, uses, partial(self._sum, most_terms))
+        guess = guess._replace(
+            seconds=guess.seconds + preparing + min(building, credit),
+            building=building,
+            refine=after_rehearsal if request.count >= _FEW_TARGETS else None,
+            refining=2 * preparing,
+        )
+        return guess
+
+    def _offer_of(self, request: Request, work: Work, uses: float, run: Run) -> Offer:
+        is_fgt = self._sources.kernel is GAUSSIAN and work["terms"] > 0
+        name = self._name or ("fgt" if is_fgt else "tree")
+        seconds = costs.walk(self._sources, request, work, uses)
+        return Offer(name, seconds, 0.0, run, partial(_describe, work, request.count))
+
+    def _preparing(self, request: Request, crowding: float, credit: float) -> tuple[float, float]:
+        """The seconds to build the sources' tree, and to build both trees less the credit."""
         sources = self._sources
-        ball = sources.metric.widened(sources.kernel.reach(request.rtol / 10))
-        counting = _core.Summation(KERNELS["uniform"].code, ball, 0.1, [0.0], False)
-        some = sources.cloud.points[probe_rows(sources.count, 509)]
-        targets = request.targets if request.count >= _FEW_TARGETS else sources.cloud
-        at = targets.points[probe_rows(len(targets.points), 61)]
-        near = float(_core.direct_sum(counting, some, None, at, None).mean())
-        self._share = min(1.0, near / len(some) + _LEAF_SIZE / sources.count)
-        return self._share
+        per_point = costs.tree_building(1, sources.dims, crowding)
+        building = 0.0 if self._tree else per_point * sources.count
+        sorting = 0.0 if request.targets is sources.cloud else per_point * request.count
+        return building, max(building - credit, 0.0) + sorting
 
     def _most_terms(self, uses: float) -> int:
-        """So that making a series costs about a third of the pairs that it would replace."""
+        """So that making series, on several levels, costs well under the pairs they replace."""
         if self._name == "tree" and self._sources.kernel is GAUSSIAN:
             return 0
-        return min(int(1.5 * uses), _MOST_TERMS)
-
-    def _guess_work(self, request: Request, share: float, most_terms: int) -> dict[str, float]:
-        count, dims = self._tree.size if self._tree else self._sources.count, self._sources.dims
-        near = min(count, 1.3 * count * share + _LEAF_SIZE * 2.0 ** min(dims, 40))
-        # Where there are series, only about the surface of the kernel's reach is left to pairs.
-        summed = near
-        if most_terms >= 8**dims and (dims == 1 or not self._sources.kernel.has_cusp):
-            summed *= min(1.0, 4 * dims * (_LEAF_SIZE / near) ** (1 / dims))
-        tiles = summed / (2 * _LEAF_SIZE)
-        per_target = {
-            "visits": 4 * tiles + 2 * math.log2(count),
-            "loads": summed / min(request.count, 8),
-            "tiles": tiles,
-            "pairs": summed,
-            "terms": summed * (summed < near),
-        }
-        return defaultdict(float, {key: value * request.count for key, value in per_target.items()})
+        return min(int(0.4 * uses), _MOST_TERMS)
 
     def _sum(self, most_terms: int, request: Request) -> Floats:
         return self._finish(self._prepare(request, most_terms), request)
@@ -140,6 +120,13 @@ class Tree:
             return np.logaddexp(sums, np.log(mates)) if request.log else sums + mates
 
 
+def _repays_rehearsal(found: Survey, guess: Offer, preparing: float, rival: float) -> bool:
+    """A rehearsal needs the trees, which are wasted if the rival wins after all."""
+    if not found.is_trusted:
+        return found.can_gain and rival > 3 * (preparing + costs.PLANNING)
+    return guess.seconds < 2 * rival and rival > 8 * (preparing + costs.PLANNING)
+
+
 def _weight_of_mates(sources: Sources, tree: _core.Tree, rows: Indices) -> Floats:
     """The weight of the other sources that share each row's slot."""
     slots, totals = tree.slots, tree.weights()[0]
@@ -151,5 +138,5 @@ def _weight_of_mates(sources: Sources, tree: _core.Tree, rows: Indices) -> Float
     return np.where(minor[rows], totals[own] - weights[rows], minor_totals[own])
 
 
-def _describe(work: dict[str, float], targets: int) -> dict[str, object]:
+def _describe(work: Work, targets: int) -> dict[str, object]:
     return {f"{key}_per_target": round(work[key] / targets) for key in ("pairs", "terms")}

@@ -1,0 +1,54 @@
+"""`auto` against the best forced method, on problems and shapes that it was not fitted on."""
+
+import os
+
+import numpy as np
+import pytest
+from problems import JUDGING_SHAPES, best_time, random_problem
+
+SEED, COUNT = int(os.environ.get("PLANNER_SEED", "2")), 200
+
+
+def seconds(problem, method):
+    return best_time(lambda: method, lambda method: problem.kde(method).pdf(problem.points))
+
+
+def forced_times(problem, chosen, automatic):
+    """Of the methods that serve the problem and are not predicted to be hopeless."""
+    methods = ["direct", "tree"]
+    if problem.kernel == "gaussian":
+        methods += ["fgt", "binned"][: 1 + (problem.data.shape[1] <= 3)]
+    hopeful = [
+        m
+        for m in methods
+        if m == chosen or problem.kde(m).plan(problem.points).seconds < 30 * automatic
+    ]
+    return {method: seconds(problem, method) for method in hopeful}
+
+
+def test_auto_is_near_the_best(report):
+    rng, results = np.random.default_rng(SEED), []
+    for _ in range(COUNT):
+        problem = random_problem(rng, JUDGING_SHAPES, 5e9)
+        automatic, chosen = (
+            seconds(problem, "auto"),
+            problem.kde("auto").plan(problem.points).method,
+        )
+        times = forced_times(problem, chosen, automatic)
+        if automatic > 1.3 * min(times.values()):  # Once more, lest it was a hiccup.
+            automatic = min(automatic, seconds(problem, "auto"))
+        best = min(times, key=times.get)
+        results.append((automatic / times[best], chosen, best, automatic, str(problem)))
+    ratios = np.array([result[0] for result in results])
+    report(
+        f"planner: auto over the best forced method on {COUNT} problems: median "
+        f"{np.median(ratios):.2f}, worst {ratios.max():.2f}, "
+        f"{(ratios > 1.5).sum()} over the goal of 1.5"
+    )
+    for ratio, chosen, best, automatic, problem in sorted(results, reverse=True):
+        if ratio > 1.4:
+            report(
+                f"planner: {ratio:.2f}, {chosen} ({automatic * 1e3:.3g} ms) for {best}: {problem}"
+            )
+    if np.median(ratios) > 1.5:
+        pytest.fail("the planner's rates do not suit this machine; run benchmarks/fit_costs.py")

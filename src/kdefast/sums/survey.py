@@ -1,0 +1,66 @@
+"""A quick look at the data, and a guess from it at what walking a tree would take."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from kdefast import _core
+from kdefast.arrays import Cloud
+from kdefast.kernels import KERNELS
+from kdefast.sums.problem import Request, Sources
+
+Work = Mapping[str, float]  # The counts in csrc/summation.hpp.
+
+_LEAF_SIZE = 40  # On average.
+_MANY_DIMS = 10  # Past this, series are of little use, and boxes part only points far apart.
+_UNIFORM = KERNELS["uniform"].code
+
+
+class Survey(NamedTuple):
+    share: float  # Of all pairs, those near enough to matter.
+    crowding: float  # The halvings that cut the data's box down to its bulk.
+    can_gain: bool  # Whether a tree could beat the direct sum at all.
+    is_trusted: bool  # Whether a guess is likely to be within a factor of three.
+
+
+def survey(sources: Sources, request: Request) -> Survey:
+    """From a few thousand pairs. A few targets are taken to be like the sources."""
+    dims, cloud = sources.dims, sources.cloud
+    reach = sources.kernel.reach(request.rtol / 10) * (
+        math.sqrt(dims / 4) if dims > _MANY_DIMS else 1
+    )
+    targets = (request.targets if request.count >= 32 else cloud).points
+    # Odd steps from different starts, so that neither order nor a sample's own row misleads.
+    some, at = (
+        cloud.points[:: sources.count >> 8 | 1],
+        targets[len(targets) >> 6 :: len(targets) >> 5 | 1],
+    )
+    counting = _core.Summation(_UNIFORM, sources.metric.widened(reach), 0.1, [0.0], False)
+    near = _core.direct_sum(counting, some, None, at, None).sum() / (len(some) * len(at))
+    share = min(1.0, float(near) + 1 / sources.count)
+
+    crowding = 0.0
+    few = Cloud.of(cloud.points[:: sources.count >> 4 | 1])
+    for axis, scale in enumerate(sources.metric.scales):
+        bulk = 3 * (few.high[axis] - few.low[axis]) + scale
+        crowding += math.log2(max(1.0, (cloud.high[axis] - cloud.low[axis]) / bulk))
+    return Survey(share, crowding, dims <= _MANY_DIMS or share < 0.7, dims <= 3)
+
+
+def guess_work(sources: Sources, request: Request, found: Survey, most_terms: int) -> Work:
+    count, dims, targets = sources.count, sources.dims, request.count
+    near = min(count, 1.3 * count * found.share + _LEAF_SIZE * 1.8 ** min(dims, 40))
+    # Where there are series, only about the surface of the kernel's reach is left to pairs.
+    summed = near
+    if most_terms >= 8**dims and (dims == 1 or not sources.kernel.has_cusp):
+        summed *= min(1.0, 4 * dims * (_LEAF_SIZE / near) ** (1 / dims))
+    tiles = summed / (2 * _LEAF_SIZE)
+    return {
+        "visits": targets * (2 * tiles + 2 * math.log2(count)),
+        "loads": targets * summed / min(1 + targets * near / count, 16),
+        "tiles": targets * tiles,
+        "pairs": targets * summed,
+        "fits": 0.0,
+        "terms": targets * summed * (summed < near),
+        "coefficients": 0.0,
+    }
