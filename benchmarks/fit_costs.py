@@ -53,13 +53,20 @@ def pair_trials(rng):
             best_time(lambda: request, Direct(sources).sum),
         )
 
-    building = best_time(lambda: data, lambda x: _core.Tree(x, None, sources.metric.core))
-    if sources.count > 2000:
-        yield partial(costs.tree_building, *data.shape), building
     with mock.patch.object(costs, "walk", wraps=costs.walk) as walk:
         seconds = best_time(lambda: rehearsed(sources, request), lambda o: o.run(request))
     if request.count >= 64 and "fits" in walk.call_args.args[2]:  # It was rehearsed.
         yield partial(costs.walk, *walk.call_args.args), seconds
+
+
+def building_trials(rng):
+    dims = int(rng.choice([1, 2, 3, 5, 8, 30]))
+    data = rng.normal(size=(int(10 ** rng.uniform(4, 7) / dims), dims))
+    metric = Metric([1.0] * dims).core
+    yield (
+        partial(costs.tree_building, *data.shape),
+        best_time(lambda: data, lambda x: _core.Tree(x, None, metric)),
+    )
 
 
 def lattice_trials(rng):
@@ -90,6 +97,7 @@ def lattice_trials(rng):
 def main():
     rng = np.random.default_rng(1)
     trials = [t for _ in range(300) for t in pair_trials(rng)]
+    trials += [t for _ in range(40) for t in building_trials(rng)]
     trials += [t for _ in range(400) for t in lattice_trials(rng)]
     design = np.empty((len(trials), len(NAMES)))
     for column, name in enumerate(NAMES):

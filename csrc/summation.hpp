@@ -37,7 +37,8 @@ struct TargetBlock {
   Index out_stride;
 };
 
-// Sources are whitened a tile at a time, small enough to stay in the first-level cache.
+// Sources are whitened a tile at a time, which stays in the cache while a block of targets meets
+// it.
 KDEFAST_INLINE Index tile_size(Index dims) { return dims <= 16 ? 256 : dims <= 64 ? 128 : 64; }
 
 // Doubles of working memory that one block needs.

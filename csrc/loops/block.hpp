@@ -131,13 +131,16 @@ struct Block {
     const Sources some = sources.slice(begin, begin + count);
     transform(some.points, frame, tile, tile_capacity);
     transform(some.weights, kIdentity, tile_weights, tile_capacity);
-    for (Index i = 0; by_products && i < count; i += kLanes) {
-      Vector norm{};
+    // Four chains at once hide the latency. Past `count` they read old values, to no effect.
+    for (Index i = 0; by_products && i < count; i += 4 * kLanes) {
+      Vector norms[4] = {};
       for (Index axis = 0; axis < dims; ++axis) {
-        const Vector x = load(tile + axis * tile_capacity + i);
-        norm += x * x;
+        for (int v = 0; v < 4; ++v) {
+          const Vector x = load(tile + axis * tile_capacity + i + v * kLanes);
+          norms[v] += x * x;
+        }
       }
-      store(tile_norms + i, norm);
+      for (int v = 0; v < 4; ++v) store(tile_norms + i + v * kLanes, norms[v]);
     }
   }
 

@@ -53,7 +53,12 @@ class Descent {
     Mask dropped = 0;
     for_vectors(targets, [&](Index i, Mask lanes) {
       const Vector q = load(gaps + i), shift = load(block_.shifts + i);
-      if constexpr (Profile::kDecays) lanes &= lanes_at_most(shift, Profile::key(q));
+      if constexpr (Profile::kDecays) {
+        lanes &= lanes_at_most(shift, Profile::key(q));
+      } else {
+        dropped |= (lanes & ~lanes_at_most(q, broadcast(profile_.closed_edge))) << i;
+        return;
+      }
       if (!lanes) return;
       const Vector largest_term = profile_(q, shift);
       const auto budget = [&](Index c) {
@@ -71,7 +76,7 @@ class Descent {
 
   // Whether a node is so narrow that targets which need some of it need nearly all of it.
   bool is_narrow(Index node, Mask targets, const double* gaps) const {
-    constexpr Index kMostSources = Expander::kIsExact ? 96 : 2048;
+    constexpr Index kMostSources = Expander::kIsExact ? 200 : 2048;
     const Index count = tree_.nodes[node].end - tree_.nodes[node].begin;
     // In many dimensions one more cut barely shrinks a box.
     if (count <= Index{16} << min<Index>(block_.dims / 2, 6)) return true;
@@ -93,11 +98,15 @@ class Descent {
       return add_sources(block_, profile_, targets, node.begin, node.end);
     }
 
-    // Near sources come first, since they let the far ones be dropped. The block goes by its
-    // majority, but targets that are much nearer the other child come back for this one later.
     alignas(64) double child_gaps[2][kBlockSize];
     measure_gaps(node.left, targets, child_gaps[0]);
     measure_gaps(node.left + 1, targets, child_gaps[1]);
+    if constexpr (!Profile::kDecays) {
+      visit(node.left, targets, child_gaps[0]);
+      return visit(node.left + 1, targets, child_gaps[1]);
+    }
+    // Near sources come first, since they let the far ones be dropped. The block goes by its
+    // majority, but targets that are much nearer the other child come back for this one later.
     const double radius = block_.summation.metric.radius, much = 9 * radius * radius;
     Mask nearer_left = 0, much_nearer[2] = {};
     for_vectors(targets, [&](Index i, Mask lanes) {

@@ -23,7 +23,7 @@ template <class Profile, int Order>
 class FiniteSeries {
  public:
   static constexpr bool kTruncates = false;
-  static constexpr Index kFewestSources = 16;
+  static constexpr Index kFewestSources = 48;
 
   FiniteSeries(const Profile& profile, const Metric& metric)
       : profile_(profile), radius_(metric.radius), inside_(radius_ * radius_ * (1 - 1e-13)) {}

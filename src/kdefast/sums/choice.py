@@ -13,7 +13,7 @@ from kdefast.sums.tree import Tree
 class Cheapest:
     """Answers each request by the method that predicts the least time.
 
-    Time spent without building anything is credit towards building. So a run of small requests
+    Time already spent is credit towards building. So a run of small requests
     is summed directly until that has cost as much as a lattice or tree would, and then builds one.
     """
 
@@ -28,7 +28,7 @@ class Cheapest:
                 offers.append(offer)
                 seconds.append(offer.seconds - min(offer.building, self._credit))
                 to_beat = min(to_beat, seconds[-1])
-        if len(offers) == 1 or to_beat < costs.PLANNING:
+        if len(offers) == 1 or to_beat + self._credit < costs.PLANNING:
             return offers[seconds.index(to_beat)]
         # Twice round, as what one method learns can make a closer look worthwhile for another.
         for i in 2 * sorted(range(len(offers)), key=lambda i: offers[i].refining):
@@ -39,7 +39,7 @@ class Cheapest:
 
     def sum(self, request: Request) -> Floats:
         offer = self.choose(request)
-        self._credit = 0.0 if offer.building else self._credit + offer.seconds
+        self._credit += offer.seconds
         return offer.run(request)
 
 

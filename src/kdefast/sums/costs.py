@@ -3,6 +3,7 @@
 Every prediction is linear in the rates below, which benchmarks/fit_costs.py fits and rewrites.
 """
 
+import math
 from collections.abc import Mapping
 
 from kdefast.sums.problem import Request, Sources
@@ -10,43 +11,44 @@ from kdefast.sums.problem import Request, Sources
 # Seconds, on two cores of an AMD EPYC (Zen 5) with AVX-512.
 DIRECT_CALL = 2.7e-06
 DIRECT_TARGET = 1.8e-09
-LOAD = 7.1e-11  # One value of a source, into a tile.
-TILE = 1.1e-09  # One target's turn at a tile.
-PAIR = 3.7e-11
-PAIR_AXIS = 7.7e-12
-PAIR_COLUMN = 2.1e-11
-PAIR_EXPONENTIAL = 6.5e-11
-PAIR_PRECISE = 5.9e-11
-PAIR_ROOT = 8.3e-11
+LOAD = 7.6e-11  # One value of a source, into a tile.
+TILE = 1.0e-09  # One target's turn at a tile.
+PAIR = 3.6e-11
+PAIR_AXIS = 7.2e-12
+PAIR_COLUMN = 2.0e-11
+PAIR_EXPONENTIAL = 6.9e-11
+PAIR_PRECISE = 6.0e-11
+PAIR_ROOT = 8.0e-11
 
-TREE_CALL = 5.6e-06
-TREE_POINT = 3.9e-09
-TREE_VALUE = 1.8e-09
-WALK_TARGET = 5.0e-09
-VISIT = 7.6e-10
-VISIT_AXIS = 9.4e-11
-FIT = 4.5e-09
-TERM = 5.3e-12
+TREE_CALL = 5.0e-06
+TREE_POINT = 7.8e-09
+TREE_VALUE = 1.1e-09
+TREE_UNCACHED = 8.8e-11  # Per value, for each doubling of the data past the size of the cache.
+WALK_TARGET = 4.9e-09
+VISIT = 3.8e-10
+VISIT_AXIS = 1.0e-10
+FIT = 5.2e-09
+TERM = 4.8e-12
 COEFFICIENT = 7.0e-11
 
-PATCH = 2.2e-05
-NODE = 0.0e+00
-NODE_AXIS = 1.7e-09
-TAP = 5.2e-12
-TAP_ALONE = 2.2e-11  # In 1-D, where there is one line and so one thread.
-FFT = 9.0e-09
+PATCH = 2.3e-05
+NODE = 2.9e-10
+NODE_AXIS = 1.3e-09
+TAP = 5.9e-12
+TAP_ALONE = 1.9e-11  # In 1-D, where there is one line and so one thread.
+FFT = 8.8e-09
 # Spreading or gathering one point, by dimension and order of the spline.
-STENCIL_1D_4 = 7.8e-10
-STENCIL_1D_6 = 9.1e-10
-STENCIL_1D_8 = 1.2e-09
-STENCIL_1D_12 = 3.1e-09
-STENCIL_2D_4 = 1.8e-09
-STENCIL_2D_6 = 3.2e-09
-STENCIL_2D_8 = 4.1e-09
-STENCIL_2D_12 = 1.0e-08
-STENCIL_3D_4 = 4.0e-09
-STENCIL_3D_6 = 7.8e-09
-STENCIL_3D_8 = 2.1e-08
+STENCIL_1D_4 = 7.9e-10
+STENCIL_1D_6 = 9.7e-10
+STENCIL_1D_8 = 1.1e-09
+STENCIL_1D_12 = 2.6e-09
+STENCIL_2D_4 = 4.3e-09
+STENCIL_2D_6 = 3.4e-09
+STENCIL_2D_8 = 3.7e-09
+STENCIL_2D_12 = 9.6e-09
+STENCIL_3D_4 = 3.9e-09
+STENCIL_3D_6 = 1.6e-08
+STENCIL_3D_8 = 2.2e-08
 STENCIL_3D_12 = 7.0e-08
 
 # These only steer the planning and the layout of lattices, and are not fitted.
@@ -81,7 +83,8 @@ def direct(sources: Sources, request: Request) -> float:
 
 def tree_building(points: int, dims: int, crowding: float = 0.0) -> float:
     """`crowding` is the halvings that it takes to find the data in its box; a sort makes 11."""
-    return points * (TREE_POINT + TREE_VALUE * dims) * (1 + 0.6 * min(crowding / 11, 12))
+    per_value = TREE_VALUE + TREE_UNCACHED * math.log2(max(1.0, points * dims / 1e5))
+    return points * (TREE_POINT + per_value * dims) * (1 + 0.6 * min(crowding / 11, 12))
 
 
 def walk(sources: Sources, request: Request, work: Mapping[str, float], uses: float) -> float:

@@ -136,7 +136,7 @@ class _Search:
         self._metric, self._spline, self._longest = sources.metric, spline, longest
         self._dims = dims = sources.dims
         self._left_out = each * straggler
-        self._in_rim = each * costs.tree_building(1, dims)
+        self._in_rim = costs.tree_building(round(each), dims)
         self._binning = each * 2 * costs.stencil(dims, 8)
         self._per_patch = costs.LAYOUT + 4 * sources.count * dims * costs.PASSING_OVER
         self._least = self._lattice([0.0] * dims)[0]

@@ -12,12 +12,14 @@ from kdefast.sums.problem import Request, Sources
 Work = Mapping[str, float]  # The counts in csrc/summation.hpp.
 
 _LEAF_SIZE = 40  # On average.
+_MERGED = 64  # More copies of a point than this are one point in a tree.
 _MANY_DIMS = 10  # Past this, series are of little use, and boxes part only points far apart.
 _UNIFORM = KERNELS["uniform"].code
 
 
 class Survey(NamedTuple):
     share: float  # Of all pairs, those near enough to matter.
+    tied: float  # And those that coincide.
     crowding: float  # The halvings that cut the data's box down to its bulk.
     can_gain: bool  # Whether a tree could beat the direct sum at all.
     is_trusted: bool  # Whether a guess is likely to be within a factor of three.
@@ -35,20 +37,30 @@ def survey(sources: Sources, request: Request) -> Survey:
         cloud.points[:: sources.count >> 8 | 1],
         targets[len(targets) >> 6 :: len(targets) >> 5 | 1],
     )
-    counting = _core.Summation(_UNIFORM, sources.metric.widened(reach), 0.1, [0.0], False)
-    near = _core.direct_sum(counting, some, None, at, None).sum() / (len(some) * len(at))
-    share = min(1.0, float(near) + 1 / sources.count)
+
+    def share_within(radius: float) -> float:
+        counting = _core.Summation(_UNIFORM, sources.metric.widened(radius), 0.1, [0.0], False)
+        return float(_core.direct_sum(counting, some, None, at, None).sum()) / (len(some) * len(at))
+
+    share = min(1.0, share_within(reach) + 1 / sources.count)
+    tied = share_within(1e-9) if sources.count > 4 * _MERGED else 0.0
 
     crowding = 0.0
     few = Cloud.of(cloud.points[:: sources.count >> 4 | 1])
     for axis, scale in enumerate(sources.metric.scales):
         bulk = 3 * (few.high[axis] - few.low[axis]) + scale
         crowding += math.log2(max(1.0, (cloud.high[axis] - cloud.low[axis]) / bulk))
-    return Survey(share, crowding, dims <= _MANY_DIMS or share < 0.7, dims <= 3)
+    return Survey(share, tied, crowding, dims <= _MANY_DIMS or share < 0.7, dims <= 3)
 
 
 def guess_work(sources: Sources, request: Request, found: Survey, most_terms: int) -> Work:
-    count, dims, targets = sources.count, sources.dims, request.count
+    count, dims, targets = float(sources.count), sources.dims, float(request.count)
+    if found.tied > 0.001:  # More than the few pairs of a sample with itself.
+        # The commonest points dominate the share of ties, so there are more than its inverse.
+        distinct = 10 / found.tied
+        count, targets = (
+            min(n, distinct) if n * found.tied > _MERGED else n for n in (count, targets)
+        )
     near = min(count, 1.3 * count * found.share + _LEAF_SIZE * 1.8 ** min(dims, 40))
     # Where there are series, only about the surface of the kernel's reach is left to pairs.
     summed = near

@@ -41,7 +41,7 @@ class Tree:
         self._asked = 0  # Targets so far.
 
     def offer(self, request: Request, to_beat: float, credit: float) -> Offer | None:
-        if to_beat < costs.PLANNING and not self._tree:
+        if to_beat < costs.PLANNING / 4 or (to_beat < costs.PLANNING and not self._tree):
             return None
         if self._preparing(request, 0.0, credit)[1] + costs.TREE_CALL > to_beat:
             return None
@@ -78,9 +78,11 @@ class Tree:
     def _preparing(self, request: Request, crowding: float, credit: float) -> tuple[float, float]:
         """The seconds to build the sources' tree, and to build both trees less the credit."""
         sources = self._sources
-        per_point = costs.tree_building(1, sources.dims, crowding)
-        building = 0.0 if self._tree else per_point * sources.count
-        sorting = 0.0 if request.targets is sources.cloud else per_point * request.count
+        building = sorting = 0.0
+        if not self._tree:
+            building = costs.tree_building(sources.count, sources.dims, crowding)
+        if request.targets is not sources.cloud:
+            sorting = costs.tree_building(request.count, sources.dims, crowding)
         return building, max(building - credit, 0.0) + sorting
 
     def _most_terms(self, uses: float) -> int:
