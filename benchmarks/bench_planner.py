@@ -2,9 +2,10 @@
 
 import os
 
+import jobs
 import numpy as np
 import pytest
-from problems import JUDGING_SHAPES, best_time, random_problem
+from problems import JUDGING_SHAPES, Problem, best_time, random_problem
 
 SEED, COUNT = int(os.environ.get("PLANNER_SEED", "2")), 200
 
@@ -52,3 +53,21 @@ def test_auto_is_near_the_best(report):
             )
     if np.median(ratios) > 1.5:
         pytest.fail("the planner's rates do not suit this machine; run benchmarks/fit_costs.py")
+
+
+@pytest.mark.parametrize("targets", [100, 50_000])
+def test_map_of_the_fastest_method(report, targets):
+    widths = [0.01, 0.05, 0.2, 0.5, 1, 3]
+    report(f"\n| m = {targets} | " + " | ".join(f"h = {width} sd" for width in widths) + " |")
+    report("|---" * (1 + len(widths)) + "|")
+    for dims in (1, 2, 3, 4, 6, 8, 16):
+        both, cells = jobs.data_and_bandwidth(50_000 + targets, dims)[0].reshape(-1, dims), []
+        for width in widths:
+            h = width * both.std(axis=0).mean()
+            problem = Problem("mixture", both[:50_000], both[50_000:], h, "gaussian", 1e-6)
+            times = forced_times(problem, "direct", seconds(problem, "auto"))
+            if "fgt" in times:  # Without series it is the tree, so it has to win clearly.
+                times["fgt"] *= 1.1
+            best = min(times, key=times.get)
+            cells.append(f"{best} {seconds(problem, best) * 1e3:.3g}")
+        report(f"| {dims}-D | " + " | ".join(cells) + " |")

@@ -94,11 +94,22 @@ def lattice_trials(rng):
     )
 
 
+def sweep_trials(rng):
+    size, radius = int(10 ** rng.uniform(2, 3.2)), 10 ** rng.uniform(0.3, 1.7)
+    data = rng.uniform(0, size, (int(10 ** rng.uniform(3, 6)), 2))
+    grid = [size] * 2, [radius] * 2
+    seconds = best_time(
+        lambda: data, lambda x: _core.sweep(x, None, _core.Frame([0, 0], [1, 1]), *grid, 2)
+    )
+    yield partial(costs.sweep, len(data), *grid[::-1]), seconds
+
+
 def main():
     rng = np.random.default_rng(1)
     trials = [t for _ in range(300) for t in pair_trials(rng)]
     trials += [t for _ in range(40) for t in building_trials(rng)]
     trials += [t for _ in range(400) for t in lattice_trials(rng)]
+    trials += [t for _ in range(30) for t in sweep_trials(rng)]
     design = np.empty((len(trials), len(NAMES)))
     for column, name in enumerate(NAMES):
         with mock.patch.multiple(costs, **{other: float(other == name) for other in NAMES}):

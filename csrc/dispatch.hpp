@@ -6,6 +6,7 @@
 #include "lattice_view.hpp"
 #include "points.hpp"
 #include "summation.hpp"
+#include "sweep.hpp"
 
 namespace kdefast {
 
@@ -28,6 +29,7 @@ struct Loops {
   void (*gather)(const Lattice&, const Points&, double* out);
   void (*find_tiles)(const Lattice&, const Points&, const int* shifts, const Index* tiles,
                      std::uint16_t* keys);
+  void (*sweep_chunk)(const Sweep&, const Sources&, Index top, Index bottom, double* scratch);
   void (*filter)(const double* in, Index step, const double* taps, Index tap_count, double* out,
                  Index count);
 };

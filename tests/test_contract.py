@@ -5,9 +5,9 @@ import itertools
 import numpy as np
 import oracle
 import pytest
+from choices import near_and_far, seeded, some_bandwidth, some_weights
 from contract import ROUNDING, Exact, assert_within, check_grid, floor_of
 from datasets import SHAPES, flight_delays, mixture
-from sweep import near_and_far, seeded, some_bandwidth, some_weights
 from threadpoolctl import threadpool_limits
 
 import kdefast

@@ -2,6 +2,7 @@
 #include "dispatch.hpp"
 #include "filter.hpp"
 #include "reductions.hpp"
+#include "row_sweep.hpp"
 #include "stencils.hpp"
 #include "sum_block.hpp"
 
@@ -21,6 +22,7 @@ extern const Loops table{.name = KDEFAST_NAME(KDEFAST_LEVEL),
                          .spread = spread,
                          .gather = gather,
                          .find_tiles = find_tiles,
+                         .sweep_chunk = sweep_chunk,
                          .filter = filter};
 
 }  // namespace kdefast::KDEFAST_LEVEL

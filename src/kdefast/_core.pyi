@@ -97,6 +97,16 @@ class Walk:
     ) -> dict[str, float]:
         """The counts of Work, in csrc/summation.hpp, that the sum would take."""
 
+def sweep(
+    points: _Floats,
+    weights: _Floats | None,
+    frame: Frame,
+    shape: Sequence[int],
+    radii: Sequence[float],
+    power: int,
+) -> tuple[_Floats, float, float]:
+    """The grid's values, the weight swept past a node, and a chunk's width; see csrc/sweep.hpp."""
+
 def alias_zeros(order: int) -> int:
     """The spline's spectrum is ``sinc(f)^order (1 - f^2)^alias_zeros(order)``."""
 

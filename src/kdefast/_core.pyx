@@ -260,6 +260,24 @@ cdef class Walk:
         return work
 
 
+def sweep(const double[:, :] points, const double[:, :] weights, Frame frame, shape, radii,
+          int power):
+    cdef c.Sources sources = sources_of(points, weights)
+    cdef c.Sweep grid
+    cdef double weight, chunk_width = 0
+    require(points.shape[1] == 2 and sources.weights.dims == 1)
+    result = empty(shape)
+    cdef double[:, ::1] values = result
+    grid.values = &values[0, 0]
+    grid.shape = shape
+    grid.frame = frame_of(frame, 2)
+    grid.radii = radii
+    grid.power = power
+    with nogil:
+        weight = c.sweep(grid, sources, chunk_width)
+    return result, weight, chunk_width
+
+
 # Lattices
 
 def alias_zeros(int order):

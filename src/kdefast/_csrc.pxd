@@ -94,3 +94,13 @@ cdef extern from "lattice.hpp" namespace "kdefast" nogil:
 cdef extern from "smooth.hpp" namespace "kdefast" nogil:
     void smooth(double* nodes, Index outer, Index length, Index inner, const double* taps,
                 Index tap_count) except +
+
+cdef extern from "sweep.hpp" namespace "kdefast" nogil:
+    cdef struct Sweep:
+        double* values
+        Index shape[2]
+        Frame frame
+        double radii[2]
+        int power
+
+    double sweep(Sweep, Sources, double& chunk_width) except +

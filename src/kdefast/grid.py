@@ -86,7 +86,7 @@ def _slab_sums(estimate: Estimate, axes: list[Floats], known_peak: float) -> Flo
         points = np.stack(np.meshgrid(*axes, indexing="ij", copy=False)).reshape(len(axes), -1).T
     low, high = [axis.item(0) for axis in axes], [axis.item(-1) for axis in axes]
     request = estimate.request(Cloud(points, low, high))
-    request.peak = known_peak
+    request.peak, request.axes = known_peak, axes
     return estimate.sums.sum(request)[0]  # type: ignore[no-any-return]
 
 

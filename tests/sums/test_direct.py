@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
+from choices import near_and_far, seeded
 from contract import Exact
-from sweep import near_and_far, seeded
 
 from kdefast import KDE
 

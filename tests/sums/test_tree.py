@@ -3,10 +3,10 @@
 import numpy as np
 import oracle
 import pytest
+from choices import near_and_far, seeded, some_bandwidth, some_weights
 from contract import ROUNDING, Exact, assert_within, check_grid, floor_of
 from datasets import SHAPES, mixture
 from numpy.testing import assert_array_equal
-from sweep import near_and_far, seeded, some_bandwidth, some_weights
 
 from kdefast import KDE, kernel_sum
 from kdefast.arrays import Cloud

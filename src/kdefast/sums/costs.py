@@ -31,6 +31,10 @@ FIT = 5.2e-09
 TERM = 4.8e-12
 COEFFICIENT = 7.0e-11
 
+SWEEP_POINT = 1e-08
+SWEEP_RUN = 6e-10  # One source on one row.
+SWEEP_NODE = 1e-09
+
 PATCH = 2.3e-05
 NODE = 2.9e-10
 NODE_AXIS = 1.3e-09
@@ -100,6 +104,13 @@ def walk(sources: Sources, request: Request, work: Mapping[str, float], uses: fl
         + work["terms"] * TERM
         + work["coefficients"] / uses * COEFFICIENT
     )
+
+
+def sweep(sources: int, radii: list[float], shape: list[int]) -> float:
+    """Chunks of up to 256 sources come from tiles of about a fifth of a squared radius."""
+    rows, columns = min(2 * radii[0] + 1, shape[0]), min(2.7 * radii[1], shape[1])
+    chunks = min(sources, sources / 256 + 5 * shape[0] * shape[1] / (radii[0] * radii[1]))
+    return PATCH + sources * (SWEEP_POINT + rows * SWEEP_RUN) + chunks * rows * columns * SWEEP_NODE
 
 
 def stencil(dims: int, order: int) -> float:

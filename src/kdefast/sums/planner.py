@@ -8,6 +8,7 @@ from kdefast.sums.binned import Binned
 from kdefast.sums.choice import Cheapest, without_lattices
 from kdefast.sums.direct import Direct
 from kdefast.sums.problem import Method, Offer, Sources
+from kdefast.sums.sweep import POWERS, Sweep
 from kdefast.sums.tree import Tree
 from kdefast.sums.whitened import Whitened, whitened_copy
 
@@ -48,6 +49,8 @@ def _objection(method: str, sources: Sources) -> str | None:
 
 def _auto(sources: Sources) -> list[Method]:
     direct, tree = Direct(sources), Tree(sources)
+    if sources.dims == 2 and sources.kernel.name in POWERS and sources.metric.is_diagonal:
+        return [direct, Sweep(sources, Cheapest([direct, tree])), tree]
     if _objection("binned", sources):
         return [direct, tree]
     return [direct, Binned(sources, Cheapest([direct, tree])), tree]

@@ -53,6 +53,7 @@ class Request:
     # If not None, rtol may be taken of the largest sum, or of this value if that is more. There is
     # one column.
     peak: float | None = None
+    axes: list[Floats] | None = None  # If the targets are a grid, its evenly spaced axes.
     count: int = field(init=False)
 
     def __post_init__(self) -> None:
@@ -65,7 +66,7 @@ class Request:
 
     def subset(self, rows: Indices) -> "Request":
         own = None if self.own is None else self.own[rows]
-        return replace(self, targets=Cloud.of(self.targets.points[rows]), own=own)
+        return replace(self, targets=Cloud.of(self.targets.points[rows]), own=own, axes=None)
 
     def given_peak(self, peak: float) -> "Request":
         """A pointwise request that meets this one, given a lower bound of the largest sum."""
