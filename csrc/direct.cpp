@@ -38,7 +38,7 @@ void direct_sum(const Summation& summation, const Sources& sources, const Points
     const Index part = task / tasks, first_source = part * part_size;
     const Sources some = sources.slice(first_source, std::min(n, first_source + part_size));
     double* sums = part == 0 ? out : &other_parts[(part - 1) * columns * m];
-    const Buffer<double> scratch(block_scratch_size(dims, columns));
+    const Buffer<double> scratch(ScratchLayout(dims, columns).size);
     const Index first = task % tasks * task_size, last = std::min(m, first + task_size);
     for (Index begin = first; begin < last; begin += kBlockSize) {
       const Index end = std::min(last, begin + kBlockSize);

@@ -4,12 +4,15 @@
 
 namespace kdefast {
 
-Expansions::Expansions(Index nodes, const Sources& sources, double rtol, Index most_terms)
+Expansions::Expansions(Index nodes, const Sources& sources, double rtol, double farthest,
+                       Index most_terms)
     : summaries_(nodes),
       coefficients_(nodes),
       term_counts_((sources.points.dims + 2) * (kMostOrders + 1)),
       rtol_(rtol),
-      // A term costs about a tenth of a pair. With many sources, memory sets a lower limit.
+      farthest_(farthest),
+      // Past four terms a source, making and using a series gains little over its pairs. With many
+      // sources, memory sets a lower limit.
       terms_per_source_(std::clamp(8e6 / (sources.points.count * sources.weights.dims), 0.5, 4.0)),
       most_terms_(most_terms) {
   // Pascal's triangle: a monomial either lacks the last variable, or is it times a lower one.
@@ -31,7 +34,7 @@ Expansions::~Expansions() {
 
 ExpansionsView Expansions::view() {
   return {summaries_.data(), coefficients_.data(), term_counts_.data(), rtol_,
-          terms_per_source_, most_terms_};
+          farthest_,         terms_per_source_,    most_terms_};
 }
 
 }  // namespace kdefast

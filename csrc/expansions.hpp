@@ -9,8 +9,8 @@ namespace kdefast {
 
 class Expansions {
  public:
-  // For one tree, kernel and metric. Orders are chosen for `rtol`, with at most `most_terms` terms.
-  Expansions(Index nodes, const Sources& sources, double rtol, Index most_terms);
+  // For one tree, kernel and metric. The other arguments are those of ExpansionsView.
+  Expansions(Index nodes, const Sources& sources, double rtol, double farthest, Index most_terms);
   Expansions(const Expansions&) = delete;
   ~Expansions();
 
@@ -19,7 +19,7 @@ class Expansions {
  private:
   std::vector<double*> summaries_, coefficients_;
   std::vector<Index> term_counts_;
-  double rtol_, terms_per_source_;
+  double rtol_, farthest_, terms_per_source_;
   Index most_terms_;
 };
 

@@ -52,6 +52,8 @@ struct Frame {
   bool diagonal;
 };
 
+inline constexpr Frame kIdentity{};
+
 // How distances are measured: |W (x - y)| / radius is the distance in bandwidths.
 struct Metric {
   const double* whitening;  // W, stored as in Frame.

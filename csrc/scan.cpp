@@ -13,7 +13,6 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNanosecondsPerValue = 0.25;
-constexpr Frame kIdentity{};
 
 // A pass is cut into parts, which threads share, and a part into chunks, which fit the cache.
 struct Pass {

@@ -30,6 +30,9 @@ struct Summation {
 // Targets are summed in blocks of at most this many, one bit of a mask each.
 constexpr Index kBlockSize = 64;
 
+// Targets take their turn against a tile this many at a time, which shares the loads of sources.
+constexpr int kGroup = 4;
+
 struct TargetBlock {
   Points points;
   const Index* skip;  // If not null, the source that each target leaves out.
@@ -39,13 +42,38 @@ struct TargetBlock {
 
 // Sources are whitened a tile at a time, which stays in the cache while a block of targets meets
 // it.
-KDEFAST_INLINE Index tile_size(Index dims) { return dims <= 16 ? 256 : dims <= 64 ? 128 : 64; }
-
-// Doubles of working memory that one block needs.
-KDEFAST_INLINE Index block_scratch_size(Index dims, Index columns) {
-  return (dims + columns + 5) * tile_size(dims) + (4 * dims + 3 * columns + 4) * kBlockSize +
-         2 * dims;
+KDEFAST_INLINE constexpr Index tile_size(Index dims) {
+  return dims <= 16 ? 256 : dims <= 64 ? 128 : 64;
 }
+
+// Where one block keeps its arrays in its working memory. loops/block.hpp says what they hold.
+struct ScratchLayout {
+  Index tile, tile_weights, tile_norms, distances;
+  Index coordinates, tree_coordinates, slack, sums, carries, spent, shifts, variables, target_rows;
+  Index anchor, centre;
+  Index size = 0;  // In doubles.
+
+  KDEFAST_INLINE ScratchLayout(Index dims, Index columns) {
+    const Index capacity = tile_size(dims);
+    tile = take(dims * capacity);
+    tile_weights = take(columns * capacity);
+    tile_norms = take(capacity);
+    distances = take(kGroup * capacity);
+    coordinates = take(dims * kBlockSize);
+    tree_coordinates = take(dims * kBlockSize);
+    slack = take(kBlockSize);
+    sums = take(columns * kBlockSize);
+    carries = take(columns * kBlockSize);
+    spent = take(columns * kBlockSize);
+    shifts = take(kBlockSize);
+    variables = take((dims + 1) * kBlockSize);
+    target_rows = take((dims + 1) * kBlockSize);
+    anchor = take(dims);
+    centre = take(dims);
+  }
+
+  KDEFAST_INLINE Index take(Index count) { return (size += count) - count; }
+};
 
 // The points [begin, end) of a tree. Its children are the nodes `left` and `left + 1`.
 struct Node {
@@ -55,6 +83,8 @@ struct Node {
 };
 
 constexpr int kMostOrders = 32;  // Of a series.
+// Polynomials recurse once per variable, and in more dimensions no series is short enough to help.
+constexpr Index kMostSeriesDims = 32;
 
 struct ExpansionsView {
   // Per node; null until made, and then set atomically. See loops/clusters.hpp.
@@ -62,6 +92,7 @@ struct ExpansionsView {
   double** coefficients;
   const Index* term_counts;
   double rtol;
+  double farthest;  // In bandwidths, between a source and a target that orders are chosen for.
   double terms_per_source;  // The most that a node's series may have.
   Index most_terms;
 

@@ -71,7 +71,7 @@ double sweep(const Sweep& grid, const Sources& sources, double& chunk_width) {
                          batch.weights.pick(rows.data(), size)};
     const int threads = threads_for(size * (10 + 2 * grid.radii[0]));
     parallel_ranges(grid.shape[0], kBandHeight, threads, [&](Index top, Index bottom) {
-      const Buffer<double> scratch(2 * kSweepTerms * (grid.shape[1] + 1));
+      const Buffer<double> scratch((kSweepCopies + 1) * kSweepTerms * (grid.shape[1] + 1));
       const Index last_row = static_cast<Index>(bottom + 2 * grid.radii[0]) >> tiling.shifts[0];
       const Index end = std::min(last_row + 1, tiling.shape[0]) * tiling.shape[1];
       for (Index tile = (top >> tiling.shifts[0]) * tiling.shape[1]; tile < end; ++tile) {

@@ -19,6 +19,9 @@ struct Sweep {
 // Sources that lie close together are swept this many at a time, which keeps rounding local.
 constexpr Index kSweepChunk = 256;
 constexpr Index kSweepTerms = 8;  // Seven coefficients, and a count of the runs.
+// Neighbouring sources change the same nodes. Each of this many has its own copy of a row's
+// changes, so that it need not wait for the last one's store.
+constexpr int kSweepCopies = 4;
 
 // Overwrites the values. Returns a bound on the weight that has been swept past any one node, and
 // writes the width, in nodes, within which the sources of a chunk lie.

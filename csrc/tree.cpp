@@ -9,7 +9,6 @@ namespace kdefast {
 namespace {
 
 constexpr Index kLeavesPerTask = 64;
-constexpr Frame kIdentity{};
 
 bool is_repeated_point(const Node& leaf) { return leaf.end - leaf.begin > kBlockSize; }
 
@@ -165,7 +164,7 @@ void Tree::sum(const Summation& summation, Expansions* expansions, const Tree& t
   const Index stretch = ceil_div(ceil_div(blocks, task_size), threads);
   parallel_for(stretch * threads, threads, [&](Index task) {
     const Index first = (task % threads * stretch + task / threads) * task_size;
-    const Buffer<double> scratch(block_scratch_size(dims_, columns_));
+    const Buffer<double> scratch(ScratchLayout(dims_, columns_).size);
     for (Index block = first; block < std::min(blocks, first + task_size); ++block) {
       sum_block(summation, expansions, targets, block, skip, out, scratch.data());
     }
@@ -178,7 +177,7 @@ Work Tree::rehearse(const Summation& summation, Expansions* expansions, const Tr
   const Index tried = std::min<Index>(48, std::ceil(std::sqrt(blocks) / 2));
   std::vector<Work> found(tried);
   parallel_for(tried, threads_for(tried * (2000.0 + size_)), [&](Index i) {
-    const Buffer<double> scratch(block_scratch_size(dims_, columns_));
+    const Buffer<double> scratch(ScratchLayout(dims_, columns_).size);
     const Index block = (2 * i + 1) * blocks / (2 * tried);
     found[i] = sum_block(summation, expansions, targets, block, skip, nullptr, scratch.data());
   });

@@ -25,8 +25,6 @@ KDEFAST_INLINE void for_vectors(Mask targets, auto body) {
   }
 }
 
-// Targets take their turn against a tile this many at a time, which shares the loads of sources.
-constexpr int kGroup = 4;
 constexpr Index kFewDims = 3;
 
 struct Block {
@@ -35,8 +33,7 @@ struct Block {
   const TargetBlock& targets;
   const Index dims, columns, tile_capacity;
 
-  // Views of the scratch memory, in the order of block_scratch_size. These have rows of
-  // tile_capacity:
+  // Views of the scratch memory. These have rows of tile_capacity:
   double *tile, *tile_weights, *tile_norms, *distances;
   // These have rows of kBlockSize:
   double* coordinates;       // In `frame`, as the tile is.
@@ -63,23 +60,23 @@ struct Block {
         dims(sources.points.dims),
         columns(sources.weights.dims),
         tile_capacity(tile_size(dims)) {
-    const auto take = [&](Index count) { return (scratch += count) - count; };
-    tile = take(dims * tile_capacity);
-    tile_weights = take(columns * tile_capacity);
-    tile_norms = take(tile_capacity);
-    distances = take(kGroup * tile_capacity);
-    coordinates = take(dims * kBlockSize);
-    tree_coordinates = take(dims * kBlockSize);
-    slack = take(kBlockSize);
-    sums = take(columns * kBlockSize);
-    carries = take(columns * kBlockSize);
-    spent = take(columns * kBlockSize);
-    shifts = take(kBlockSize);
-    variables = take((dims + 1) * kBlockSize);
-    target_rows = take((dims + 1) * kBlockSize);
-    anchor = take(dims);
-    centre = take(dims);
-    for (double *at = coordinates, *end = shifts; at < end; ++at) *at = 0;
+    const ScratchLayout at(dims, columns);
+    tile = scratch + at.tile;
+    tile_weights = scratch + at.tile_weights;
+    tile_norms = scratch + at.tile_norms;
+    distances = scratch + at.distances;
+    coordinates = scratch + at.coordinates;
+    tree_coordinates = scratch + at.tree_coordinates;
+    slack = scratch + at.slack;
+    sums = scratch + at.sums;
+    carries = scratch + at.carries;
+    spent = scratch + at.spent;
+    shifts = scratch + at.shifts;
+    variables = scratch + at.variables;
+    target_rows = scratch + at.target_rows;
+    anchor = scratch + at.anchor;
+    centre = scratch + at.centre;
+    for (Index i = at.coordinates; i < at.shifts; ++i) scratch[i] = 0;
     for (Index i = 0; i < kBlockSize; i += kLanes)
       store(shifts + i, broadcast(shifted ? kInfinity : 0));
   }

@@ -2,8 +2,18 @@
 //
 // With a and b the offsets of a source and a target from the centre, in bandwidths, every series
 // has the form K = g(b) * sum over alpha of f_|alpha|(a) psi(a)^alpha phi(b)^alpha / alpha!, so
-// that the sum over the sources can be taken first. A Series type supplies g, f, psi, phi and an
-// error bound.
+// that the sum over the sources can be taken first. A Series (taylor.hpp, moments.hpp) supplies:
+//
+//   kSides                  how many polynomials a cluster has, for targets on different sides
+//   kTruncates              whether it is infinite, so that a lower order may do
+//   variables               the length of psi and phi
+//   may_serve               whether a node's box is small enough to try at all
+//   lanes_served            which targets stand where the series is valid, judging by the box
+//   statistics, summarise   what a cluster records of each column, and the order to store
+//   source_side             psi and f
+//   lift, target_factor     the variables of phi that follow b, and g
+//   lanes_in_range, fit     where its error bound holds, and that bound
+//   nearest_key             for a decaying kernel, what to shift a target's sums to
 #pragma once
 
 #include "block.hpp"
@@ -54,6 +64,7 @@ struct Cluster {
 // kBatch vectors of a cluster's sources, padded with weightless ones at the centre.
 struct SourceBatch {
   static constexpr Index kSize = kBatch * kLanes;
+  static_assert(kSize <= kBlockSize && kSize <= tile_size(kMostSeriesDims));  // It borrows those.
 
   const Vector* offsets;  // kBatch per axis.
   const Vector* weights;  // kBatch per column.
@@ -142,6 +153,7 @@ class Clusters {
       cluster.centre()[axis] = first + sum * (256 / taken);
     }
     cluster.order() = order;
+    // The additions between flushes, the products along a term, the offsets, and the flushes.
     cluster.rounding() = 0x1p-53 * (kBatch * kBatchesPerFlush / 2 + 4 * order + 2 * dims +
                                     count / (kBatchesPerFlush * SourceBatch::kSize));
     series_.summarise(block_, tree_, cluster, [&](auto gather_statistics) {

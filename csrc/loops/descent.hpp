@@ -76,7 +76,7 @@ class Descent {
 
   // Whether a node is so narrow that targets which need some of it need nearly all of it.
   bool is_narrow(Index node, Mask targets, const double* gaps) const {
-    constexpr Index kMostSources = Expander::kIsExact ? 200 : 2048;
+    constexpr Index kMostSources = Expander::kIsFinite ? 200 : 2048;
     const Index count = tree_.nodes[node].end - tree_.nodes[node].begin;
     // In many dimensions one more cut barely shrinks a box.
     if (count <= Index{16} << min<Index>(block_.dims / 2, 6)) return true;

@@ -9,14 +9,14 @@
 namespace kdefast::KDEFAST_LEVEL {
 
 struct NoExpander {
-  static constexpr bool kIsExact = false;
+  static constexpr bool kIsFinite = false;
   Mask add_node(Index, Mask) { return 0; }
 };
 
 template <class Profile, class Series>
 class Expander {
  public:
-  static constexpr bool kIsExact = !Series::kTruncates;
+  static constexpr bool kIsFinite = !Series::kTruncates;
 
   Expander(Block& block, const Profile& profile, const TreeView& tree)
       : block_(block),
@@ -28,7 +28,7 @@ class Expander {
   // Returns those of the targets that it has served.
   Mask add_node(Index node, Mask targets) {
     const Node& range = tree_.nodes[node];
-    if (range.end - range.begin < Series::kFewestSources ||
+    if (range.end - range.begin < kFewestSources ||
         !series_.may_serve(squared_diagonal(tree_, node, block_.dims))) {
       return 0;
     }
@@ -37,7 +37,7 @@ class Expander {
       const Index own = block_.targets.skip[target];
       if (range.begin <= own && own < range.end) targets &= ~(Mask{1} << target);
     }
-    if constexpr (kIsExact) {
+    if constexpr (kIsFinite) {
       for_vectors(targets, [&](Index i, Mask) { standings_[i / kLanes] = standing(node, i); });
     }
     Mask served = 0;
@@ -52,6 +52,7 @@ class Expander {
   }
 
  private:
+  static constexpr Index kFewestSources = 48;  // Fewer are as quick pair by pair.
   static constexpr Index kVectors = kBlockSize / kLanes;
 
   Standing standing(Index node, Index i) const {
@@ -72,10 +73,11 @@ class Expander {
     const Cluster cluster = clusters_.summary(node);
     if (cluster.order() == 0) return 0;
     transform({cluster.centre(), 1, block_.dims, 0, 1, nullptr}, block_.frame, block_.centre, 1);
-    int order = kIsExact ? static_cast<int>(cluster.order()) : 1;
+    int order = kIsFinite ? static_cast<int>(cluster.order()) : 1;
     Mask accepted = 0;
     for_vectors(targets, [&](Index i, Mask lanes) {
-      accepted |= accept(node, cluster, i, lanes, order) << i;
+      lanes = approach(cluster, i, lanes);
+      if (lanes) accepted |= accept(node, cluster, i, lanes, order) << i;
     });
     if (!accepted) return 0;
 
@@ -104,19 +106,19 @@ class Expander {
     return (load(block_.coordinates + axis * kBlockSize + i) - block_.centre[axis]) * per_radius_;
   }
 
-  // The lanes whose error fits in every column. Charges them, and raises `order` to what they need.
-  Mask accept(Index node, const Cluster& cluster, Index i, Mask lanes, int& order) {
-    block_.work.fits += kLanes;
-    Vector& squared_norm = squared_norms_[i / kLanes] = Vector{};
-    for (Index axis = 0; axis < block_.dims; ++axis)
-      squared_norm += offset(axis, i) * offset(axis, i);
+  // Measures a vector of targets against a cluster. Returns the lanes that its bound holds for,
+  // with their shifts lowered to its nearest source.
+  Mask approach(const Cluster& cluster, Index i, Mask lanes) {
     // Farther out, the rounding of an exponent could take it past its shift.
     constexpr double kFarthest = Series::kTruncates ? 1e6 : 1e12;
-    lanes &= lanes_at_most(squared_norm, broadcast(kFarthest * kFarthest)) &
-             series_.lanes_in_range(cluster, sqrt(squared_norm));
-    if (!lanes) return 0;
-    squared_norm = keep_lanes(squared_norm, lanes);
+    block_.work.fits += kLanes;
+    Vector squared_norm{};
+    for (Index axis = 0; axis < block_.dims; ++axis)
+      squared_norm += offset(axis, i) * offset(axis, i);
     const Vector norm = sqrt(squared_norm);
+    lanes &= lanes_at_most(norm, broadcast(kFarthest)) & series_.lanes_in_range(cluster, norm);
+    squared_norms_[i / kLanes] = keep_lanes(squared_norm, lanes);
+    norms_[i / kLanes] = keep_lanes(norm, lanes);
     if constexpr (Profile::kDecays) {
       const Vector key = series_.nearest_key(cluster, norm);
       for (Mask far = lanes & ~lanes_at_most(load(block_.shifts + i), key); far;) {
@@ -124,32 +126,39 @@ class Expander {
         lower_shift(block_, profile_, static_cast<int>(i) + lane, key[lane]);
       }
     }
+    return lanes;
+  }
 
+  // The lanes whose error fits in every column. Charges them, and raises `order` to what they need.
+  Mask accept(Index node, const Cluster& cluster, Index i, Mask lanes, int& order) {
+    const Index columns = block_.columns;
     const Vector shift = keep_lanes(load(block_.shifts + i), lanes);
-    Vector errors[kMostOrders + 1];
-    Fit fit{};
-    const auto budget_of = [&](Index column, bool refit) __attribute__((always_inline)) {
-      if (refit) {
-        fit = series_.fit(cluster, block_.columns, column,
-                          tree_.masses[block_.columns * node + column], standings_[i / kLanes],
-                          norm, shift, errors);
-      }
+    Vector errors[kMostOrders + 1];  // By order, for the column last fitted.
+    const auto fit_of = [&](Index column) {
+      return series_.fit(cluster, columns, column, tree_.masses[columns * node + column],
+                         standings_[i / kLanes], norms_[i / kLanes], shift, errors);
+    };
+    const auto budget_of = [&](Index column, const Fit& fit) {
       Budget budget(block_, tree_, Profile::kScale, node, column, i);
       budget.grant(kOwnSumShare * block_.summation.rtol * fit.least);
       return budget;
     };
-    for (Index column = 0; lanes && column < block_.columns; ++column) {
-      const Vector allowed = budget_of(column, true).allowed();
-      lanes &= lanes_at_most(fit.error, allowed);
+
+    Fit fit{};
+    for (Index column = 0; lanes && column < columns; ++column) {
+      fit = fit_of(column);
+      lanes &= lanes_at_most(fit.error, budget_of(column, fit).allowed());
     }
-    for (Index column = 0; lanes && column < block_.columns; ++column) {
-      const Budget budget = budget_of(column, block_.columns > 1);
+    for (Index column = 0; lanes && column < columns; ++column) {
+      if (columns > 1) fit = fit_of(column);
+      const Budget budget = budget_of(column, fit);
       if constexpr (Series::kTruncates) {
         while (order < cluster.order() && (lanes & ~lanes_at_most(errors[order], budget.allowed())))
           ++order;
         fit.error = errors[order];
       }
       budget.charge(fit.error, lanes);
+      // A rehearsal evaluates nothing, but its sums must grow for it to drop what a real sum would.
       if (tree_.is_rehearsal) block_.add(column, i, keep_lanes(fit.least, lanes));
     }
     return lanes;
@@ -184,14 +193,14 @@ class Expander {
   Clusters<Series> clusters_;
   const double per_radius_ = 1 / block_.summation.metric.radius;
   Standing standings_[kVectors] = {};
-  Vector squared_norms_[kVectors];
+  Vector squared_norms_[kVectors], norms_[kVectors];  // Of the targets' offsets from a cluster.
 };
 
 // Calls body(expander) with the expander that the kernel has in these dimensions, if any.
 template <class Profile, class Body>
 void with_expander(Block& block, const Profile& profile, const TreeView& tree, Body body) {
   constexpr Kernel kind = Profile::kKind;
-  if (tree.expansions) {
+  if (tree.expansions && block.dims <= kMostSeriesDims) {
     if constexpr (kind == Kernel::gaussian) {
       return body(Expander<Profile, TaylorSeries<Profile>>(block, profile, tree));
     } else if constexpr (kind == Kernel::triangular || kind == Kernel::tricube ||

@@ -23,7 +23,6 @@ template <class Profile, int Order>
 class FiniteSeries {
  public:
   static constexpr bool kTruncates = false;
-  static constexpr Index kFewestSources = 48;
 
   FiniteSeries(const Profile& profile, const Metric& metric)
       : profile_(profile), radius_(metric.radius), inside_(radius_ * radius_ * (1 - 1e-13)) {}
@@ -118,8 +117,9 @@ class OneSidedSeries : public FiniteSeries<Profile, sizeof(kInRadius<Kind>) / si
 
   static Index variables(Index) { return 1; }
 
+  // Across 40 bandwidths, exp(a) stays well within the headroom.
   bool may_serve(double squared_diagonal) const {
-    return squared_diagonal < (Profile::kDecays ? 1600 : 1) * this->inside_;
+    return squared_diagonal < (Profile::kDecays ? 40 * 40 : 1) * this->inside_;
   }
 
   Mask lanes_served(const Standing& standing, int side) const {

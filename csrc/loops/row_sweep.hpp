@@ -56,12 +56,30 @@ struct SourceTerms {
   }
 };
 
+// Adds sign * terms[k] at node nodes[k] of copy k, with all the loads before the stores.
+KDEFAST_INLINE void change(double* changes, const std::int32_t* nodes, const Terms* terms,
+                           double sign) {
+  double* places[kSweepCopies];
+  Terms sums[kSweepCopies];
+#pragma GCC unroll 4
+  for (int k = 0; k < kSweepCopies; ++k) {
+    places[k] = changes + (nodes[k] * kSweepCopies + k) * kSweepTerms;
+    sums[k] = terms[k].times_plus(sign, Terms::at(places[k]));
+  }
+#pragma GCC unroll 4
+  for (int k = 0; k < kSweepCopies; ++k) sums[k].put(places[k]);
+}
+
 // Adds up the changes along a row, clearing them, and adds each node's polynomial to its value.
 inline void integrate(double* changes, const double* powers, Index length, double* values) {
   Terms sum{};
   for (Index j = 0; j < length; ++j) {
-    sum = Terms::at(changes + j * kSweepTerms).times_plus(1, sum);
-    Terms{}.put(changes + j * kSweepTerms);
+    Terms here{};
+    for (int copy = 0; copy < kSweepCopies; ++copy, changes += kSweepTerms) {
+      here = Terms::at(changes).times_plus(1, here);
+      Terms{}.put(changes);
+    }
+    sum = here.times_plus(1, sum);
     // Outside every run, what is left is rounding.
     if (sum.parts[Terms::kVectors - 1][kRunCount % Terms::kWidth] == 0) sum = Terms{};
     values[j] += max(sum.dot(Terms::at(powers + j * kSweepTerms)), 0.0);
@@ -70,11 +88,16 @@ inline void integrate(double* changes, const double* powers, Index length, doubl
 
 template <int Power>
 void sweep_rows(const Sweep& grid, const Sources& chunk, Index top, Index bottom, double* scratch) {
-  const Index count = chunk.points.count;
+  Index count = chunk.points.count;
   alignas(64) double places[2][kSweepChunk], weights[kSweepChunk], across[kSweepChunk];
   alignas(64) std::int32_t starts[kSweepChunk], ends[kSweepChunk];
   transform(chunk.points, grid.frame, places[0], kSweepChunk);
   transform(chunk.weights, kIdentity, weights, 0);
+  for (; count % kSweepCopies; ++count) {  // Pad with weightless copies of the first source.
+    places[0][count] = places[0][0];
+    places[1][count] = places[1][0];
+    weights[count] = 0;
+  }
 
   Index first[2], last[2];  // The nodes in reach, the last one not included.
   double low = 0, high = 0;
@@ -92,9 +115,9 @@ void sweep_rows(const Sweep& grid, const Sources& chunk, Index top, Index bottom
   SourceTerms<Power> sources[kSweepChunk];
   for (Index i = 0; i < count; ++i)
     sources[i].set((places[1][i] - middle) * per_column, weights[i]);
-  double *changes = scratch, *powers = scratch + (length + 1) * kSweepTerms;
+  double *changes = scratch, *powers = scratch + (length + 1) * kSweepCopies * kSweepTerms;
+  for (double* at = changes; at < powers; at += kSweepTerms) Terms{}.put(at);
   for (Index j = 0; j <= length; ++j) {
-    Terms{}.put(changes + j * kSweepTerms);
     double *of_t = powers + j * kSweepTerms, t = (first[1] + j - middle) * per_column;
     for (int n = 0; n < kSweepTerms; ++n)
       of_t[n] = n == 0 ? 1 : n == kRunCount ? 0 : of_t[n - 1] * t;
@@ -108,17 +131,19 @@ void sweep_rows(const Sweep& grid, const Sources& chunk, Index top, Index bottom
       starts[i] = static_cast<std::int32_t>(min(max(centre - half, 0.0), past));
       ends[i] = static_cast<std::int32_t>(min(max(centre + half, 0.0), past));
     }
-    for (Index i = 0; i < count; ++i) {
-      const Terms terms = sources[i].at(across[i]);
-      double *start = changes + starts[i] * kSweepTerms, *end = changes + ends[i] * kSweepTerms;
-      terms.times_plus(1, Terms::at(start)).put(start);
-      terms.times_plus(-1, Terms::at(end)).put(end);
+    for (Index i = 0; i < count; i += kSweepCopies) {
+      Terms terms[kSweepCopies];
+#pragma GCC unroll 4
+      for (int k = 0; k < kSweepCopies; ++k) terms[k] = sources[i + k].at(across[i + k]);
+      change(changes, starts + i, terms, 1);
+      change(changes, ends + i, terms, -1);
     }
     integrate(changes, powers, length, grid.values + row * grid.shape[1] + first[1]);
   }
 }
 
-// Adds a chunk to the rows [top, bottom). `scratch` has two rows of terms, each a node too long.
+// Adds a chunk to the rows [top, bottom). `scratch` has kSweepCopies + 1 rows of terms, each a node
+// too long.
 inline void sweep_chunk(const Sweep& grid, const Sources& chunk, Index top, Index bottom,
                         double* scratch) {
   with_constant<1, 2, 3>(

@@ -51,8 +51,7 @@ void write_sums(const Block& block, const Profile& profile) {
   }
 }
 
-// Sums all the sources or, given their tree, all that matter. `scratch` holds block_scratch_size
-// doubles.
+// Sums all the sources or, given their tree, all that matter. `scratch` has a ScratchLayout.
 inline Work sum_block(const Summation& summation, const Sources& sources, const TreeView* tree,
                       const TargetBlock& targets, double* scratch) {
   Work work{};

@@ -14,7 +14,6 @@ class TaylorSeries {
  public:
   static constexpr int kSides = 1;
   static constexpr bool kTruncates = true;
-  static constexpr Index kFewestSources = 48;
 
   TaylorSeries(const Profile& profile, const Metric& metric)
       : profile_(profile), unit_(metric.radius * metric.radius) {}
@@ -22,7 +21,10 @@ class TaylorSeries {
   static Index variables(Index dims) { return dims; }
   static Index statistics(int order) { return kMoments + order + kSpareMoments + 1; }
 
-  bool may_serve(double squared_diagonal) const { return squared_diagonal < 600 * unit_; }
+  // A box's corners are mostly empty, so one of three radii across may still hold a cluster.
+  bool may_serve(double squared_diagonal) const {
+    return squared_diagonal < 9 * kWidest * kWidest * unit_;
+  }
   Mask lanes_served(const Standing&, int) const { return ~Mask{0}; }
 
   // Measures the moments, and lowers the cluster's order to what its distant targets need.
@@ -58,8 +60,8 @@ class TaylorSeries {
       finish(measured, drift, dims, stride);
       for (Index k = 0; k < stride; ++k)
         cluster.statistics()[k * block.columns + column] = measured[k];
-      order =
-          max(order, useful_order(measured + kMoments, affordable, cluster.radius(), tree, dims));
+      order = max(order, useful_order(measured + kMoments, affordable, cluster.radius(),
+                                      *tree.expansions, dims));
     }
     cluster.order() = cluster.radius() <= kWidest ? order : 0;
   }
@@ -111,7 +113,7 @@ class TaylorSeries {
  private:
   enum { kMass, kDrift, kMeanSquare, kMoments };  // Places among a column's statistics.
   static constexpr int kSpareMoments = 8;
-  static constexpr double kWidest = 8;
+  static constexpr double kWidest = 8;  // Radius. It keeps a^k and the shifts well within range.
 
   static constexpr Index statistics_bound() { return kMoments + kMostOrders + kSpareMoments + 1; }
 
@@ -132,19 +134,26 @@ class TaylorSeries {
     for (Index k = 1; kMoments + k < size; ++k) measured[kMoments + k] /= factorial *= k;
   }
 
-  // Enough for a target a few bandwidths off, or all that is affordable, or none if even that is
-  // far too little for a target close by.
-  int useful_order(const double* moments, int affordable, double radius, const TreeView& tree,
-                   Index dims) const {
-    const double across = __builtin_sqrt(squared_diagonal(tree, 0, dims) / unit_);
-    const auto relative_term = [&](int k, double distance) {
-      return moments[k] * __builtin_pow(distance, k) / max(moments[0], 5e-324);
+  // Enough for a target a few bandwidths off, and for the farthest if that adds few terms. If it is
+  // not affordable, all that is, or none if that is far too little even for a target close by.
+  static int useful_order(const double* moments, int affordable, double radius,
+                          const ExpansionsView& view, Index dims) {
+    const auto suffices = [&](int order, double distance, double rtol) {
+      return order > distance * radius / 2 &&
+             moments[order] * __builtin_pow(distance, order) <= rtol * moments[0];
     };
-    const double rtol = tree.expansions->rtol, far = radius + min(across, 5.0);
-    for (int order = 1; order <= affordable; ++order) {
-      if (order > far * radius / 2 && relative_term(order, far) < rtol / 8) return order;
+    int order = 1;
+    const double near = min(view.farthest, radius + 5);
+    while (order <= affordable && !suffices(order, near, view.rtol / 8)) ++order;
+    if (order > affordable) {
+      return suffices(affordable, min(view.farthest / 4, 1.0), 10 * view.rtol) ? affordable : 0;
     }
-    return relative_term(affordable, min(across / 4, 1.0)) < 10 * rtol ? affordable : 0;
+    const Index few_terms = max<Index>(2 * view.term_count(dims, order), 300);
+    while (order < affordable && !suffices(order, view.farthest, view.rtol / 8) &&
+           view.term_count(dims, order + 1) <= few_terms) {
+      ++order;
+    }
+    return order;
   }
 
   const Profile& profile_;

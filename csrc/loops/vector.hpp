@@ -44,7 +44,6 @@ typedef std::uint64_t Bits __attribute__((vector_size(8 * kLanes)));
 
 constexpr double kInfinity = __builtin_inf();
 constexpr double kNaN = __builtin_nan("");
-constexpr Frame kIdentity{};
 
 template <int Lanes = kLanes>
 KDEFAST_INLINE VectorOf<Lanes> load(const double* from) {

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 _Floats = NDArray[np.float64]
 _Indices = NDArray[np.intp]
 
+BLOCK_SIZE: int  # Of targets. More copies of a point than this are one point in a tree.
+
 def thread_count() -> int: ...
 def simd_levels() -> list[str]:
     """The levels that this processor runs; the last is the default."""
@@ -84,9 +86,9 @@ class Tree:
         """The (k, size) weights of the slots."""
 
 class Walk:
-    """Sums over a tree, for one kernel. Makes and keeps series of up to `most_terms` terms."""
+    """Sums over a tree, for one kernel. It makes and keeps series; see ExpansionsView."""
 
-    def __init__(self, sources: Tree, rtol: float, most_terms: int) -> None: ...
+    def __init__(self, sources: Tree, rtol: float, farthest: float, most_terms: int) -> None: ...
     @property
     def sources(self) -> Tree: ...
     def sum(self, summation: Summation, targets: Tree, skip: _Indices | None) -> _Floats:

@@ -41,6 +41,9 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_adopt_main_thread)
 
 
+BLOCK_SIZE = c.kBlockSize
+
+
 def thread_count():
     return c.threads_for(1e300)
 
@@ -231,11 +234,12 @@ cdef class Walk:
     cdef readonly Tree sources
     cdef c.Expansions* expansions
 
-    def __cinit__(self, Tree sources not None, double rtol, Index most_terms):
+    def __cinit__(self, Tree sources not None, double rtol, double farthest, Index most_terms):
         cdef c.Tree* tree = sources.tree
         self.sources = sources
         if most_terms > 0:
-            self.expansions = new c.Expansions(tree.node_count(), tree.sources(), rtol, most_terms)
+            self.expansions = new c.Expansions(tree.node_count(), tree.sources(), rtol, farthest,
+                                               most_terms)
 
     def __dealloc__(self):
         del self.expansions

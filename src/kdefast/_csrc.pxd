@@ -50,6 +50,8 @@ cdef extern from "summation.hpp" namespace "kdefast" nogil:
     cdef enum class Kernel:
         pass
 
+    const Index kBlockSize
+
     cdef struct Summation:
         Kernel kernel
         Metric metric
@@ -65,7 +67,7 @@ cdef extern from "direct.hpp" namespace "kdefast" nogil:
 
 cdef extern from "tree.hpp" namespace "kdefast" nogil:
     cdef cppclass Expansions:
-        Expansions(Index nodes, Sources, double rtol, Index most_terms) except +
+        Expansions(Index nodes, Sources, double rtol, double farthest, Index most_terms) except +
 
     cdef cppclass Tree:
         Tree(Sources, Metric, Index* slots) except +

@@ -40,20 +40,17 @@ class Cloud(NamedTuple):
         return all(map(operator.le, low, self.low)) and all(map(operator.le, self.high, high))
 
 
+@lru_cache(maxsize=32)
 def probe_rows(count: int, size: int) -> Indices:
     """At most `size` distinct rows that stand for all `count`, the same ones every time.
 
     One comes from each of `size` equal stretches, at a scattered place in it, so that neither
     sorted nor periodic data misleads.
     """
-    if count <= size:
-        return np.arange(count)
-    starts = np.arange(size + 1) * count // size
-    return np.asarray(starts[:-1] + _scatter(size) % np.diff(starts))
-
-
-@lru_cache(maxsize=16)
-def _scatter(size: int) -> Indices:
     mixed = np.arange(1, size + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
-    return np.asarray(mixed >> np.uint64(33), np.intp)
+    mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9) >> np.uint64(33)
+    size = min(size, count)
+    starts = np.arange(size + 1) * count // size
+    rows: Indices = starts[:-1] + mixed[:size].astype(np.intp) % np.diff(starts)
+    rows.flags.writeable = False
+    return rows

@@ -156,7 +156,7 @@ class KDE:
         return make_grid(self._estimate, size, limits)
 
     def plan(self, points: ArrayLike | None = None) -> Plan:
-        """How ``pdf(points)`` would be served now, without doing it.
+        """How ``pdf(points)`` would be served now. To find out, it may build a tree.
 
         Examples
         --------
@@ -169,7 +169,7 @@ class KDE:
         cloud = estimate.sample.cloud if points is None else self._read(points).cloud
         if cloud is None:
             return Plan("direct", 0.0, {})
-        return Plan.of(estimate.sums.choose(estimate.request(cloud)))
+        return Plan.of(estimate.sums.explain(estimate.request(cloud)))
 
     def _read(self, points: ArrayLike) -> Targets:
         return read_targets(points, self._estimate.sample.rows.schema)

@@ -1,5 +1,8 @@
 """The series that stand for whole nodes are used, and keep the contract when they are."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import oracle
 import pytest
@@ -9,11 +12,6 @@ from datasets import SHAPES, mixture
 from numpy.testing import assert_array_equal
 
 from kdefast import KDE, kernel_sum
-from kdefast.arrays import Cloud
-from kdefast.kernels import KERNELS
-from kdefast.sums.metric import Metric
-from kdefast.sums.problem import Request, Sources
-from kdefast.sums.tree import Tree
 
 PARABOLIC = ["uniform", "epanechnikov", "biweight", "triweight", "cosine"]
 WITH_SERIES = [
@@ -30,10 +28,9 @@ def wide_bandwidth(kernel, dims):
     return 0.4 * dims * (1 if kernel in oracle.LOG_PROFILES else 2)
 
 
-def counted_work(data, h, kernel):
-    cloud = Cloud.of(data)
-    sources = Sources(cloud, None, [float(len(data))], Metric([h] * data.shape[1]), KERNELS[kernel])
-    return Tree(sources).offer(Request(cloud, 1e-6, [0.0]), np.inf, 0.0).refine(np.inf).describe()
+def counted_work(data, h, kernel, points=None):
+    kde = KDE(data, h, kernel=kernel, method="fgt" if kernel == "gaussian" else "tree")
+    return kde.plan(points).parameters
 
 
 @pytest.mark.parametrize(("kernel", "dims"), WITH_SERIES)
@@ -120,3 +117,25 @@ def test_threads_that_race_to_make_series_give_the_same_bits():
     data = mixture(seeded(), 30_000, 3)
     runs = [KDE(data, 1.5, method="fgt").pdf() for _ in range(3)]
     assert_array_equal(runs[1:], runs[:2])
+
+
+@pytest.mark.parametrize("distance", [3, 10, 30])
+@pytest.mark.parametrize("dims", [1, 2])
+def test_distant_targets_get_series_too(dims, distance):
+    data = 0.1 * seeded().random((50_000, dims))
+    points = data + distance / np.sqrt(dims)
+    assert counted_work(data, 1.0, "gaussian", points)["pairs_per_target"] < 500
+    Exact(data, points[:20], 1.0).check_logpdf(
+        KDE(data, 1.0, method="fgt").logpdf(points)[:20], 1e-6
+    )
+
+
+@pytest.mark.parametrize("dims", [32, 400])
+def test_a_small_stack_is_enough_in_many_dimensions(dims):
+    data = 1e-3 * seeded().normal(size=(2000, dims))
+    usual = threading.stack_size(256 * 1024)
+    with ThreadPoolExecutor(1) as pool:
+        found = pool.submit(kernel_sum, data, data, 1.0, kernel="epanechnikov", method="tree")
+    threading.stack_size(usual)
+    exact = oracle.kernel_sum(data, data[:5], 1.0, np.ones(2000), "epanechnikov")
+    assert_within(found.result()[:5], exact, 1e-6 * exact)

@@ -111,5 +111,7 @@ def _origin_if_rounded(table: Table, cloud: Cloud) -> list[float] | None:
     if not any(large):
         return None
     finite = np.flatnonzero(np.isfinite(points).all(axis=1))
+    if finite.size == 0:
+        return None
     probe = np.sort(points[finite[probe_rows(finite.size, 255)]], axis=0)
-    return np.where(large, probe[len(probe) // 2], 0.0).tolist() if finite.size else None
+    return [float(middle) for middle in np.where(large, probe[len(probe) // 2], 0.0)]

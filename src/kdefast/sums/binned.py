@@ -45,6 +45,7 @@ class Binned:
 
         if to_beat == math.inf:
             return after_search(to_beat)
+        # It cannot win until a search has given it a price.
         return Offer(
             "binned", math.inf, 0.0, self._fallback.sum, dict, after_search, 3 * costs.LAYOUT
         )

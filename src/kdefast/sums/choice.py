@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from operator import attrgetter
 
 from kdefast.arrays import Floats
 from kdefast.sums import costs
@@ -22,20 +23,30 @@ class Cheapest:
         self._credit = 0.0
 
     def choose(self, request: Request) -> Offer:
-        offers, seconds, to_beat = [], [], math.inf
+        offers, to_beat = [], math.inf
         for method in self._methods:
             if offer := method.offer(request, to_beat, self._credit):
                 offers.append(offer)
-                seconds.append(offer.seconds - min(offer.building, self._credit))
-                to_beat = min(to_beat, seconds[-1])
-        if len(offers) == 1 or to_beat + self._credit < costs.PLANNING:
-            return offers[seconds.index(to_beat)]
-        # Twice round, as what one method learns can make a closer look worthwhile for another.
-        for i in 2 * sorted(range(len(offers)), key=lambda i: offers[i].refining):
-            refine, rival = offers[i].refine, min(seconds[:i] + seconds[i + 1 :])
-            if refine and (offer := refine(rival)):
-                offers[i], seconds[i] = offer, offer.seconds - min(offer.building, self._credit)
-        return offers[seconds.index(min(seconds))]
+                to_beat = min(to_beat, self._price(offer))
+        if len(offers) > 1 and to_beat + self._credit > costs.PLANNING:
+            offers.sort(key=attrgetter("refining"))
+            for _ in range(2):  # What one method learns can make a look worthwhile for another.
+                self._refine(offers)
+        return min(offers, key=self._price)
+
+    def explain(self, request: Request) -> Offer:
+        """The choice, with a close look even where there is no other method to choose."""
+        offer = self.choose(request)
+        return (len(self._methods) == 1 and offer.refine and offer.refine(math.inf)) or offer
+
+    def _price(self, offer: Offer) -> float:
+        return offer.seconds - min(offer.building, self._credit) if self._credit else offer.seconds
+
+    def _refine(self, offers: list[Offer]) -> None:
+        for i, offer in enumerate(offers):
+            if offer.refine:
+                rival = min(map(self._price, offers[:i] + offers[i + 1 :]))
+                offers[i] = offer.refine(rival) or offer
 
     def sum(self, request: Request) -> Floats:
         offer = self.choose(request)

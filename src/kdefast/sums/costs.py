@@ -6,62 +6,61 @@ Every prediction is linear in the rates below, which benchmarks/fit_costs.py fit
 import math
 from collections.abc import Mapping
 
+from kdefast._core import BLOCK_SIZE
 from kdefast.sums.problem import Request, Sources
 
 # Seconds, on two cores of an AMD EPYC (Zen 5) with AVX-512.
 DIRECT_CALL = 2.7e-06
-DIRECT_TARGET = 1.8e-09
-LOAD = 7.6e-11  # One value of a source, into a tile.
-TILE = 1.0e-09  # One target's turn at a tile.
+DIRECT_TARGET = 1.5e-09
+LOAD = 7.9e-11  # One value of a source, into a tile.
+TILE = 1.1e-09  # One target's turn at a tile.
 PAIR = 3.6e-11
-PAIR_AXIS = 7.2e-12
+PAIR_AXIS = 8.1e-12
 PAIR_COLUMN = 2.0e-11
-PAIR_EXPONENTIAL = 6.9e-11
+PAIR_EXPONENTIAL = 6.7e-11
 PAIR_PRECISE = 6.0e-11
-PAIR_ROOT = 8.0e-11
+PAIR_ROOT = 7.9e-11
 
-TREE_CALL = 5.0e-06
-TREE_POINT = 7.8e-09
-TREE_VALUE = 1.1e-09
-TREE_UNCACHED = 8.8e-11  # Per value, for each doubling of the data past the size of the cache.
-WALK_TARGET = 4.9e-09
-VISIT = 3.8e-10
-VISIT_AXIS = 1.0e-10
-FIT = 5.2e-09
-TERM = 4.8e-12
-COEFFICIENT = 7.0e-11
+TREE_CALL = 5.2e-06
+TREE_POINT = 1.2e-08
+TREE_VALUE = 1.0e-09
+TREE_UNCACHED = 2.6e-10  # Per value, for each doubling of the data past the size of the cache.
+WALK_TARGET = 4.6e-09
+VISIT = 1.3e-10
+VISIT_AXIS = 2.0e-10
+FIT = 5.6e-09
+TERM = 4.4e-12
+COEFFICIENT = 6.9e-11
 
-SWEEP_POINT = 1e-08
-SWEEP_RUN = 6e-10  # One source on one row.
-SWEEP_NODE = 1e-09
+SWEEP_POINT = 2.1e-08
+SWEEP_RUN = 5.8e-10  # One source on one row.
+SWEEP_NODE = 1.5e-09
 
-PATCH = 2.3e-05
-NODE = 2.9e-10
-NODE_AXIS = 1.3e-09
-TAP = 5.9e-12
-TAP_ALONE = 1.9e-11  # In 1-D, where there is one line and so one thread.
+PATCH = 2.4e-05
+NODE = 2.4e-10
+NODE_AXIS = 1.5e-09
+TAP = 5.0e-12
+TAP_ALONE = 1.8e-11  # In 1-D, where there is one line and so one thread.
 FFT = 8.8e-09
 # Spreading or gathering one point, by dimension and order of the spline.
-STENCIL_1D_4 = 7.9e-10
+STENCIL_1D_4 = 7.8e-10
 STENCIL_1D_6 = 9.7e-10
 STENCIL_1D_8 = 1.1e-09
-STENCIL_1D_12 = 2.6e-09
-STENCIL_2D_4 = 4.3e-09
+STENCIL_1D_12 = 2.5e-09
+STENCIL_2D_4 = 4.7e-09
 STENCIL_2D_6 = 3.4e-09
-STENCIL_2D_8 = 3.7e-09
-STENCIL_2D_12 = 9.6e-09
-STENCIL_3D_4 = 3.9e-09
-STENCIL_3D_6 = 1.6e-08
+STENCIL_2D_8 = 3.6e-09
+STENCIL_2D_12 = 9.4e-09
+STENCIL_3D_4 = 3.8e-09
+STENCIL_3D_6 = 1.5e-08
 STENCIL_3D_8 = 2.2e-08
-STENCIL_3D_12 = 7.0e-08
+STENCIL_3D_12 = 6.9e-08
 
 # These only steer the planning and the layout of lattices, and are not fitted.
 PLANNING = 1e-4  # Quicker calls are not worth a look at the data.
 LAYOUT = 3e-4  # Looking for one lattice's place.
 STRAGGLER = 2.5e-7  # A point that no lattice serves, as a source and as a target.
 PASSING_OVER = 4e-10  # One value of a point that is outside a lattice.
-
-BLOCK_SIZE = 64
 
 
 def pair(sources: Sources, request: Request) -> float:

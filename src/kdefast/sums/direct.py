@@ -17,7 +17,7 @@ class Direct:
         sources, points = self._sources, self._sources.cloud.points
         if (
             sources.dims > 3
-            and request.count > 4 * costs.BLOCK_SIZE
+            and request.count > 4 * _core.BLOCK_SIZE
             and not points.flags.f_contiguous
         ):
             points = Cloud.copy_of(points).points  # Every block reads them, an axis at a time.

@@ -10,7 +10,7 @@ from kdefast.sums.direct import Direct
 from kdefast.sums.problem import Method, Offer, Sources
 from kdefast.sums.sweep import POWERS, Sweep
 from kdefast.sums.tree import Tree
-from kdefast.sums.whitened import Whitened, whitened_copy
+from kdefast.sums.whitened import cheapest_of
 
 _TIGHTEST_RTOL = 1e-12  # Below this, sums are direct.
 
@@ -66,12 +66,8 @@ _METHODS: dict[str, Callable[[Sources], list[Method]]] = {
 METHOD_NAMES = {name: name for name in _METHODS}
 
 
-def planner(sources: Sources, method: str, rtol: float) -> Cheapest | Whitened:
+def planner(sources: Sources, method: str, rtol: float) -> Cheapest:
     """Answers requests on these sources, all at this rtol, and keeps what it builds."""
     if method != "auto" and (reason := _objection(method, sources)):
         raise ValueError(f'method="{method}" cannot serve this: {reason}. Use method="auto".')
-    make_methods = _METHODS["direct" if rtol < _TIGHTEST_RTOL else method]
-    if whitened := whitened_copy(sources, rtol):
-        copy, origin = whitened
-        return Whitened(sources, origin, Cheapest(make_methods(copy)), copy.cloud)
-    return Cheapest(make_methods(sources))
+    return cheapest_of(_METHODS["direct" if rtol < _TIGHTEST_RTOL else method], sources, rtol)

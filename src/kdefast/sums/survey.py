@@ -5,14 +5,13 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from kdefast import _core
-from kdefast.arrays import Cloud
+from kdefast.arrays import Cloud, Floats, probe_rows
 from kdefast.kernels import KERNELS
 from kdefast.sums.problem import Request, Sources
 
 Work = Mapping[str, float]  # The counts in csrc/summation.hpp.
 
 _LEAF_SIZE = 40  # On average.
-_MERGED = 64  # More copies of a point than this are one point in a tree.
 _MANY_DIMS = 10  # Past this, series are of little use, and boxes part only points far apart.
 _UNIFORM = KERNELS["uniform"].code
 
@@ -32,25 +31,35 @@ def survey(sources: Sources, request: Request) -> Survey:
         math.sqrt(dims / 4) if dims > _MANY_DIMS else 1
     )
     targets = (request.targets if request.count >= 32 else cloud).points
-    # Odd steps from different starts, so that neither order nor a sample's own row misleads.
-    some, at = (
-        cloud.points[:: sources.count >> 8 | 1],
-        targets[len(targets) >> 6 :: len(targets) >> 5 | 1],
-    )
+    some = cloud.points[probe_rows(sources.count, 256)]
+    at = targets[probe_rows(len(targets), 48)]
 
-    def share_within(radius: float) -> float:
+    def share_within(radius: float, at: Floats) -> float:
         counting = _core.Summation(_UNIFORM, sources.metric.widened(radius), 0.1, [0.0], False)
         return float(_core.direct_sum(counting, some, None, at, None).sum()) / (len(some) * len(at))
 
-    share = min(1.0, share_within(reach) + 1 / sources.count)
-    tied = share_within(1e-9) if sources.count > 4 * _MERGED else 0.0
+    share = share_within(reach, at)
+    if share == 0 and sources.kernel.decays:  # Far targets still need the data's near side.
+        share = share_within(reach, some[::8])
+    share = min(1.0, share + 1 / sources.count)
+    tied = share_within(1e-9, at) if sources.count > 4 * _core.BLOCK_SIZE else 0.0
 
     crowding = 0.0
-    few = Cloud.of(cloud.points[:: sources.count >> 4 | 1])
+    few = Cloud.of(some[::16])
     for axis, scale in enumerate(sources.metric.scales):
         bulk = 3 * (few.high[axis] - few.low[axis]) + scale
         crowding += math.log2(max(1.0, (cloud.high[axis] - cloud.low[axis]) / bulk))
-    return Survey(share, tied, crowding, dims <= _MANY_DIMS or share < 0.7, dims <= 3)
+    can_gain = dims <= _MANY_DIMS or share < 0.7 or farthest(sources, request) < 4
+    return Survey(share, tied, crowding, can_gain, dims <= 3)
+
+
+def farthest(sources: Sources, request: Request) -> float:
+    """About the largest distance from a source to a target, in bandwidths."""
+    ours, theirs, widths = sources.cloud, request.targets, sources.metric.section_widths()
+    sides = zip(ours.low, ours.high, theirs.low, theirs.high, widths, strict=True)
+    return math.hypot(
+        *[max(high - start, end - low) / width for low, high, start, end, width in sides]
+    )
 
 
 def guess_work(sources: Sources, request: Request, found: Survey, most_terms: int) -> Work:
@@ -59,12 +68,13 @@ def guess_work(sources: Sources, request: Request, found: Survey, most_terms: in
         # The commonest points dominate the share of ties, so there are more than its inverse.
         distinct = 10 / found.tied
         count, targets = (
-            min(n, distinct) if n * found.tied > _MERGED else n for n in (count, targets)
+            min(n, distinct) if n * found.tied > _core.BLOCK_SIZE else n for n in (count, targets)
         )
     near = min(count, 1.3 * count * found.share + _LEAF_SIZE * 1.8 ** min(dims, 40))
     # Where there are series, only about the surface of the kernel's reach is left to pairs.
     summed = near
-    if most_terms >= 8**dims and (dims == 1 or not sources.kernel.has_cusp):
+    affords_order_8 = most_terms >= 8**dims
+    if affords_order_8 and (dims == 1 or not sources.kernel.has_cusp):
         summed *= min(1.0, 4 * dims * (_LEAF_SIZE / near) ** (1 / dims))
     tiles = summed / (2 * _LEAF_SIZE)
     return {
@@ -73,6 +83,6 @@ def guess_work(sources: Sources, request: Request, found: Survey, most_terms: in
         "tiles": targets * tiles,
         "pairs": targets * summed,
         "fits": 0.0,
-        "terms": targets * summed * (summed < near),
+        "terms": targets * summed * (summed < near),  # About as many again.
         "coefficients": 0.0,
     }

@@ -4,6 +4,7 @@ With the Gaussian's Taylor series this is the Fast Gauss Transform, ``fgt``. Wit
 the finite series of the other kernels, it is ``tree``.
 """
 
+import math
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -15,10 +16,19 @@ from kdefast.arrays import Floats, Indices, probe_rows
 from kdefast.kernels import GAUSSIAN
 from kdefast.sums import costs
 from kdefast.sums.problem import Offer, Request, Run, Sources
-from kdefast.sums.survey import Survey, Work, guess_work, survey
+from kdefast.sums.survey import Survey, Work, farthest, guess_work, survey
 
 _MOST_TERMS = 8000  # Of a series.
-_FEW_TARGETS = 64
+_FARTHEST = 100  # In bandwidths. Past this, only a thin edge of the data matters to a target.
+_FEW_TARGETS = _core.BLOCK_SIZE
+
+
+class _Series(NamedTuple):
+    """A walk, with what its series were sized for."""
+
+    walk: _core.Walk
+    most_terms: int
+    farthest: float
 
 
 class _Job(NamedTuple):
@@ -36,7 +46,7 @@ class Tree:
     def __init__(self, sources: Sources, name: str | None = None) -> None:
         self._sources, self._name = sources, name
         self._tree: _core.Tree | None = None
-        self._walk: tuple[_core.Walk, int] | None = None  # With the most terms of its series.
+        self._series: _Series | None = None
         self._survey: Survey | None = None
         self._asked = 0  # Targets so far.
 
@@ -52,28 +62,28 @@ class Tree:
         most_terms = self._most_terms(uses)
         building, preparing = self._preparing(request, found.crowding, credit)
 
+        work = guess_work(self._sources, request, found, most_terms)
+        walking = self._offer_of(request, work, uses, partial(self._sum, most_terms))
+        seconds = walking.seconds + preparing + min(building, credit)
+
         def after_rehearsal(rival: float) -> Offer | None:
-            if not _repays_rehearsal(found, guess, preparing, rival):
+            if not _repays_rehearsal(found, seconds, preparing, rival):
                 return None
             job = self._prepare(request, most_terms)
-            work = job.walk.rehearse(*job[1:])
-            return self._offer_of(request, work, uses, partial(self._finish, job))
+            counted = job.walk.rehearse(*job[1:])
+            offer = self._offer_of(request, counted, uses, partial(self._finish, job))
+            return offer._replace(describe=partial(_describe, counted, request.count))
 
-        work = guess_work(self._sources, request, found, most_terms)
-        guess = self._offer_of(request, work, uses, partial(self._sum, most_terms))
-        guess = guess._replace(
-            seconds=guess.seconds + preparing + min(building, credit),
-            building=building,
-            refine=after_rehearsal if request.count >= _FEW_TARGETS else None,
-            refining=2 * preparing,
+        refine = after_rehearsal if request.count >= _FEW_TARGETS else None
+        return walking._replace(
+            seconds=seconds, building=building, refine=refine, refining=2 * preparing
         )
-        return guess
 
     def _offer_of(self, request: Request, work: Work, uses: float, run: Run) -> Offer:
         is_fgt = self._sources.kernel is GAUSSIAN and work["terms"] > 0
         name = self._name or ("fgt" if is_fgt else "tree")
         seconds = costs.walk(self._sources, request, work, uses)
-        return Offer(name, seconds, 0.0, run, partial(_describe, work, request.count))
+        return Offer(name, seconds, 0.0, run)
 
     def _preparing(self, request: Request, crowding: float, credit: float) -> tuple[float, float]:
         """The seconds to build the sources' tree, and to build both trees less the credit."""
@@ -99,8 +109,7 @@ class Tree:
         if self._tree is None:
             self._tree = _core.Tree(sources.cloud.points, sources.weights, sources.metric.core)
         tree = targets = self._tree
-        if self._walk is None or most_terms > 3 * self._walk[1]:
-            self._walk = _core.Walk(tree, request.rtol, most_terms), most_terms
+        walk = self._walk_for(tree, request, most_terms)
         if not request.is_pointwise:
             pilot = replace(request.subset(probe_rows(request.count, 128)), rtol=0.1, peak=None)
             request = request.given_peak((self._sum(0, pilot).max() - request.atol[0]) / 1.1)
@@ -110,7 +119,21 @@ class Tree:
         if request.own is not None:
             skip = np.empty(targets.size, np.intp)
             skip[targets.slots] = tree.slots[request.own]
-        return _Job(self._walk[0], request.summation(sources), targets, skip)
+        return _Job(walk, request.summation(sources), targets, skip)
+
+    def _walk_for(self, tree: _core.Tree, request: Request, most_terms: int) -> _core.Walk:
+        """The kept walk, unless this request calls for much longer series than it has."""
+        kept, reach = self._series, min(farthest(self._sources, request), _FARTHEST)
+        if (
+            kept is None
+            or most_terms > 3 * kept.most_terms
+            or (most_terms and reach > 2 * kept.farthest)
+        ):
+            if kept:
+                most_terms, reach = max(most_terms, kept.most_terms), max(reach, kept.farthest)
+            walk = _core.Walk(tree, request.rtol, reach, most_terms)
+            kept = self._series = _Series(walk, most_terms, reach)
+        return kept.walk
 
     def _finish(self, job: _Job, request: Request) -> Floats:
         self._asked += request.count
@@ -122,11 +145,13 @@ class Tree:
             return np.logaddexp(sums, np.log(mates)) if request.log else sums + mates
 
 
-def _repays_rehearsal(found: Survey, guess: Offer, preparing: float, rival: float) -> bool:
+def _repays_rehearsal(found: Survey, guess: float, preparing: float, rival: float) -> bool:
     """A rehearsal needs the trees, which are wasted if the rival wins after all."""
+    if rival == math.inf:
+        return True
     if not found.is_trusted:
         return found.can_gain and rival > 3 * (preparing + costs.PLANNING)
-    return guess.seconds < 2 * rival and rival > 8 * (preparing + costs.PLANNING)
+    return guess < 2 * rival and rival > 8 * (preparing + costs.PLANNING)
 
 
 def _weight_of_mates(sources: Sources, tree: _core.Tree, rows: Indices) -> Floats:
