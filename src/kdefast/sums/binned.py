@@ -13,6 +13,8 @@ from kdefast.sums.mosaic import Mosaic
 from kdefast.sums.problem import Offer, Request, Sources
 from kdefast.sums.spline import Spline, splines
 
+_BATCH = 1 << 20  # Targets summed again at a time, which bounds the memory for their copies.
+
 
 class Binned:
     """One instance serves one rtol."""
@@ -81,10 +83,11 @@ class Binned:
         binned = sources.count - layout.stragglers
         spline, least = choices[-1], np.inf
         for choice in choices:
-            seconds = (
-                volume * choice.volume_seconds + (binned + request.count) * choice.point_seconds
-            )
-            if seconds < least and volume * choice.density <= MOST_NODES:
+            nodes, per_point = volume * choice.density, choice.point_seconds
+            if sources.dims < 3 and nodes > costs.CACHED_NODES:
+                per_point += costs.UNCACHED_STENCIL
+            seconds = volume * choice.volume_seconds + (binned + request.count) * per_point
+            if seconds < least and nodes <= MOST_NODES:
                 spline, least = choice, seconds
         building = costs.PATCH + volume * spline.volume_seconds + binned * spline.point_seconds
         if len(sites) > 1:
@@ -103,11 +106,13 @@ class Binned:
             np.log(sums, out=sums)
         elif not request.is_pointwise and (peak := sums.max() * (1 - request.rtol)) > 0:
             request = request.given_peak(peak - request.atol[0])
-        self._sum_again(mosaic, request, doubtful, sums)
+        for start in range(0, doubtful.size, _BATCH):
+            self._sum_again(mosaic, request, doubtful[start : start + _BATCH], sums)
         return sums
 
     def _sum_again(self, mosaic: Mosaic, request: Request, rows: Indices, sums: Floats) -> None:
-        if request.is_pointwise and mosaic.layout.cores:
+        has_small_rim = mosaic.layout.stragglers < self._sources.count / 4
+        if request.is_pointwise and has_small_rim:
             sums[:, rows], good = mosaic.rim().certified(request.subset(rows))
             rows = rows[~good]
         if rows.size:

@@ -61,6 +61,8 @@ PLANNING = 1e-4  # Quicker calls are not worth a look at the data.
 LAYOUT = 3e-4  # Looking for one lattice's place.
 STRAGGLER = 2.5e-7  # A point that no lattice serves, as a source and as a target.
 PASSING_OVER = 4e-10  # One value of a point that is outside a lattice.
+CACHED_NODES = 2e6  # In 1-D and 2-D, a larger lattice costs each point this much more:
+UNCACHED_STENCIL = 7e-9
 
 
 def pair(sources: Sources, request: Request) -> float:
