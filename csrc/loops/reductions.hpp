@@ -48,7 +48,7 @@ inline void flag_inside(const double* coordinates, Index stride, Index count, In
     Vector flag = broadcast(1);
     for (Index axis = 0; axis < dims; ++axis) {
       const Vector x = load(coordinates + axis * stride + i);
-      flag = (region.low[axis] <= x) & (x <= region.high[axis]) ? flag : Vector{};
+      flag = ((region.low[axis] <= x) & (x <= region.high[axis])) ? flag : Vector{};
     }
     store(flags + i, flag);
   }

@@ -56,10 +56,14 @@ def _ends(
     reach = estimate.kernel.reach(_EDGE_LEVEL) * estimate.metric.scales[axis]
     first, last = sample.cloud.low[axis], sample.cloud.high[axis]
     span = last - first + 2 * reach
-    if span > resolvable:
-        start, end = _bulk(estimate, axis)
-        if end - start + 2 * reach <= max(resolvable, span / 2):
-            first, last = start, end
+
+    def is_worth_it(start: float, end: float) -> bool:
+        return end - start + 2 * reach <= max(resolvable, span / 2)
+
+    # A rough look comes first, as the exact one takes several passes over the data.
+    if span > resolvable and is_worth_it(*_bulk(estimate, axis, roughly=True)):
+        bulk = _bulk(estimate, axis, roughly=False)
+        first, last = bulk if is_worth_it(*bulk) else (first, last)
     origin = sample.rows.schema.origin
     shift = origin[axis] if origin else 0.0
     first, last = first - reach + shift, last + reach + shift
@@ -68,12 +72,12 @@ def _ends(
     return (first, last) if high is None else (min(first, high - reach), high)
 
 
-def _bulk(estimate: Estimate, axis: int) -> tuple[float, float]:
+def _bulk(estimate: Estimate, axis: int, roughly: bool) -> tuple[float, float]:
     """The shortest of three ranges that leave out this axis's share of the weight, and some air."""
     cloud = estimate.sample.cloud
     share = _LEFT_OUT / len(cloud.low) * (1 - 1e-9)
     levels = [share / 2, share, 1 - share, 1 - share / 2]
-    cuts = window_means(estimate.sample, axis, [(level, level) for level in levels])
+    cuts = window_means(estimate.sample, axis, [(level, level) for level in levels], roughly)
     first, last = cloud.low[axis], cloud.high[axis]
     ranges = [(cuts[0], cuts[3]), (first, cuts[2]), (cuts[1], last)]
     start, end = min(ranges, key=lambda ends: ends[1] - ends[0])

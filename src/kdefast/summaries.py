@@ -50,16 +50,23 @@ def quantiles(sample: Sample, axis: int, levels: list[float]) -> list[float]:
     return window_means(sample, axis, [(start, start + 1 / size) for start in starts])
 
 
-def window_means(sample: Sample, axis: int, windows: list[tuple[float, float]]) -> list[float]:
-    """The mean of the values that lie between two shares of the total weight, for each window."""
+def window_means(
+    sample: Sample, axis: int, windows: list[tuple[float, float]], roughly: bool = False
+) -> list[float]:
+    """The mean of the values that lie between two shares of the total weight, for each window.
+
+    `roughly` is content with those of a probe, and makes no pass over the data.
+    """
     column, weights = sample.cloud.points[:, axis : axis + 1], sample.weights
-    rows = probe_rows(len(column), _PROBE_SIZE) if len(column) > 4 * _PROBE_SIZE else slice(None)
+    is_large = len(column) > 4 * _PROBE_SIZE
+    rows = probe_rows(len(column), _PROBE_SIZE) if is_large else slice(None)
     probe = _Sorted.of(column[rows], None if weights is None else weights[rows], 0.0)
-    means = []
-    for start, end in windows:
-        around = probe if isinstance(rows, slice) else _bracket(sample, column, probe, start, end)
-        means.append(around.mean_between(start * sample.total, end * sample.total))
-    return means
+    if roughly or not is_large:
+        return [probe.mean_between(a * probe.edges[-1], b * probe.edges[-1]) for a, b in windows]
+    return [
+        _bracket(sample, column, probe, a, b).mean_between(a * sample.total, b * sample.total)
+        for a, b in windows
+    ]
 
 
 class _Sorted(NamedTuple):
