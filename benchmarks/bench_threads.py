@@ -17,6 +17,7 @@ import kdefast
 @pytest.fixture
 def busy_process():
     with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as process:
+        time.sleep(0.5)  # For the scheduler to give it a core of its own.
         yield
         process.kill()
 

@@ -10,6 +10,7 @@ import numpy as np
 from kdefast import _core
 from kdefast.arrays import Cloud, Floats
 from kdefast.axes import choose_axes
+from kdefast.door.sample import Sample
 from kdefast.door.window import read_limits, read_size
 from kdefast.estimate import Estimate
 
@@ -53,14 +54,24 @@ def make_grid(estimate: Estimate, size: Any, limits: Any) -> Grid:
         estimate, read_size(size, schema.dims, sample.rows.count), read_limits(limits, schema.dims)
     )
     local = [a - b for a, b in zip(axes, schema.origin, strict=True)] if schema.origin else axes
-    values = estimate.normalise(_sums_at_nodes(estimate, local), sample.total)
-    return Grid(tuple(axes), values, _share_inside(estimate, local))
+    shape = list(map(len, local))
+    if math.prod(shape) * len(shape) <= _SLAB_VALUES:
+        sums = _slab_sums(estimate, local, 0.0).reshape(shape)
+    else:
+        sums = _sums_by_slabs(estimate, local, shape)
+    values = estimate.normalise(sums, sample.total)
+    return Grid(tuple(axes), values, _share_inside(sample, *_corners(local)))
 
 
-def _sums_at_nodes(estimate: Estimate, axes: list[Floats]) -> Floats:
-    shape = [len(axis) for axis in axes]
-    if math.prod(shape) * len(axes) <= _SLAB_VALUES:
-        return _slab_sums(estimate, axes, 0.0).reshape(shape)
+def _corners(axes: list[Floats]) -> tuple[list[float], list[float]]:
+    low, high = [], []
+    for axis in axes:
+        low.append(axis.item(0))
+        high.append(axis.item(-1))
+    return low, high
+
+
+def _sums_by_slabs(estimate: Estimate, axes: list[Floats], shape: list[int]) -> Floats:
     sums, peak = np.empty(shape), 0.0
     for cut in _slabs(shape, _SLAB_VALUES // len(axes)):
         part = [axis[rows] for axis, rows in zip(axes, cut, strict=True)]
@@ -84,17 +95,13 @@ def _slab_sums(estimate: Estimate, axes: list[Floats], known_peak: float) -> Flo
         points = axes[0][:, None]
     else:
         points = np.stack(np.meshgrid(*axes, indexing="ij", copy=False)).reshape(len(axes), -1).T
-    low, high = [axis.item(0) for axis in axes], [axis.item(-1) for axis in axes]
-    request = estimate.request(Cloud(points, low, high))
+    request = estimate.request(Cloud(points, *_corners(axes)))
     request.peak, request.axes = known_peak, axes
-    return estimate.sums.sum(request)[0]  # type: ignore[no-any-return]
+    return estimate.sums.sum(request)
 
 
-def _share_inside(estimate: Estimate, axes: list[Floats]) -> float:
-    sample, cloud = estimate.sample, estimate.sample.cloud
-    low, high = [axis.item(0) for axis in axes], [axis.item(-1) for axis in axes]
-    if cloud.is_within(low, high):
+def _share_inside(sample: Sample, low: list[float], high: list[float]) -> float:
+    if sample.cloud.is_within(low, high):
         return 1.0
-    return min(
-        1.0, _core.weight_inside(cloud.points, sample.weights, None, low, high) / sample.total
-    )
+    inside = _core.weight_inside(sample.cloud.points, sample.weights, None, low, high)
+    return min(1.0, inside / sample.total)

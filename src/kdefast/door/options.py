@@ -8,12 +8,13 @@ from typing import Any, TypeVar
 from kdefast.door.tables import read_table
 
 T = TypeVar("T")
+_NAN_POLICIES = {"raise": False, "omit": True}
 
 
 def read_name(given: Any, name: str, choices: Mapping[str, T]) -> T:
     """Look a name up, ignoring case."""
-    if isinstance(given, str) and given.lower() in choices:
-        return choices[given.lower()]
+    if isinstance(given, str) and (key := given.lower()) in choices:
+        return choices[key]
     close = difflib.get_close_matches(str(given).lower(), choices, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
     raise ValueError(f"unknown {name} {given!r:.60}.{hint} The choices are {', '.join(choices)}.")
@@ -42,4 +43,4 @@ def read_tolerances(rtol: Any, atol: Any) -> tuple[float, float]:
 
 def read_nan_policy(given: Any) -> bool:
     """Whether rows with missing values are to be omitted."""
-    return read_name(given, "nan_policy", {"raise": False, "omit": True})
+    return read_name(given, "nan_policy", _NAN_POLICIES)

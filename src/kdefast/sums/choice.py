@@ -27,11 +27,13 @@ class Cheapest:
         for method in self._methods:
             if offer := method.offer(request, to_beat, self._credit):
                 offers.append(offer)
-                to_beat = min(to_beat, self._price(offer))
-        if len(offers) > 1 and to_beat + self._credit > costs.PLANNING:
-            offers.sort(key=attrgetter("refining"))
-            for _ in range(2):  # What one method learns can make a look worthwhile for another.
-                self._refine(offers)
+                if (price := self._price(offer)) <= to_beat:
+                    best, to_beat = offer, price
+        if len(offers) == 1 or to_beat + self._credit < costs.PLANNING:
+            return best
+        offers.sort(key=attrgetter("refining"))
+        for _ in range(2):  # What one method learns can make a look worthwhile for another.
+            self._refine(offers)
         return min(offers, key=self._price)
 
     def explain(self, request: Request) -> Offer:

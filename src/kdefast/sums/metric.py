@@ -44,7 +44,7 @@ class Metric:
             self._whitening = (inverse / scales).ravel().tolist()
             self.log_volume -= float(np.log(inverse.diagonal()).sum())
             self.rounding *= math.sqrt(len(scales)) * float((abs(inverse) @ abs(root)).sum(1).max())
-        if matrix is None and min(scales) == max(scales):
+        if matrix is None and scales.count(scales[0]) == len(scales):
             # Scaling by a power of two is exact, so a point at exactly h is on the support's edge.
             radius, exponent = math.frexp(scales[0])
             self.core = _core.Metric([2.0**-exponent] * len(scales), radius, 0.0)
@@ -101,9 +101,9 @@ class Metric:
         return Box(origin, *_core.extent_inside(cloud.points, self.frame(origin), low, high))
 
     def require_measurable(self, cloud: Cloud, name: str) -> None:
-        for low, high, width in zip(cloud.low, cloud.high, self.section_widths(), strict=True):
-            largest = max(-low, high)
-            if largest > min(_FARTHEST * width, 8e307):
+        for axis, width in enumerate(self.section_widths()):
+            largest = max(-cloud.low[axis], cloud.high[axis])
+            if largest > _FARTHEST * width or largest > 8e307:
                 raise ValueError(
                     f"{name} has a value of magnitude {largest:.3g}, but the limit is "
                     f"{_FARTHEST:g} bandwidths of {width:.3g}, or 8e307. If it marks missing data, "

@@ -61,14 +61,15 @@ class Patch:
         points, batch = self._sources.cloud.points, int(ADDITION_SHARE * rtol / _UNIT_ROUNDOFF)
         high = [length - self._spline.order - 4.0 for length in self._shape]
         lattice = self._view(nodes, [0.0] * len(high), high)
-        earlier = None
+        if len(points) <= batch:
+            lattice.spread(points, weights)
+            return lattice
+        total = np.zeros(nodes.size)
         for start in range(0, len(points), batch):
-            if start:
-                earlier = nodes.copy() if earlier is None else np.add(earlier, nodes, out=earlier)
             rows = slice(start, start + batch)
             lattice.spread(points[rows], None if weights is None else weights[rows])
-        if earlier is not None:
-            nodes += earlier
+            total += nodes
+        nodes[:] = total
         return lattice
 
     def _smooth(self, nodes: Floats, harmless: float) -> float:
