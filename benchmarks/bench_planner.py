@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from problems import JUDGING_SHAPES, Problem, best_time, random_problem
 
-SEED, COUNT = int(os.environ.get("PLANNER_SEED", "2")), 200
+SEED, COUNT = int(os.environ.get("PLANNER_SEED", "8")), 200
 
 
 def seconds(problem, method):

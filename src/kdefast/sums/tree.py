@@ -51,7 +51,8 @@ class Tree:
         self._asked = 0  # Targets so far.
 
     def offer(self, request: Request, to_beat: float, credit: float) -> Offer | None:
-        if to_beat < costs.PLANNING / 4 or (to_beat < costs.PLANNING and not self._tree):
+        surveying = 0.0 if self._tree else costs.PLANNING * max(1, self._sources.dims / 6)
+        if to_beat < max(surveying, costs.PLANNING / 4):
             return None
         if self._preparing(request, 0.0, credit)[1] + costs.TREE_CALL > to_beat:
             return None
