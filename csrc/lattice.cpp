@@ -92,14 +92,14 @@ void spread_by_tiles(const Lattice& lattice, const Sources& batch, const Tiles& 
   const Sources sorted{batch.points.pick(tiles.rows(), count),
                        batch.weights.pick(tiles.rows(), count)};
   for (int colour = 0; colour < tiles.colour_count(); ++colour) {
-    const std::vector<Index> todo = tiles.of_colour(colour);
-    parallel_for(std::ssize(todo), threads, [&](Index i) {
+    const std::vector<Index> occupied = tiles.of_colour(colour);
+    parallel_for(std::ssize(occupied), threads, [&](Index i) {
       Sheet copy(tiles);
       const auto add = [&](Index sheet, Index begin, Index end) {
         spread_in_steps(sheet < 0 ? lattice : copy.cleared(sheet), sorted.slice(begin, end));
         if (sheet >= 0) copy.add_back();
       };
-      for_sheets(tiles, copy, todo[i] * sheets, (todo[i] + 1) * sheets, add);
+      for_sheets(tiles, copy, occupied[i] * sheets, (occupied[i] + 1) * sheets, add);
     });
   }
 }

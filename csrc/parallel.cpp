@@ -8,6 +8,7 @@
 #ifdef _OPENMP
 #include <omp.h>
 #include <pthread.h>
+#include <sched.h>
 #include <time.h>
 #endif
 
@@ -63,12 +64,20 @@ void take_tasks(Job& job, Clock::time_point until = Clock::time_point::max()) {
 const int fork_handler =
     pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
 
-const int cores_at_start = omp_get_num_procs();
+[[maybe_unused]] const int cores_at_start = omp_get_num_procs();
 
-// OpenMP reads the affinity mask once, so its default has to be told of a later change.
+// OpenMP reads the affinity mask once, so its default has to be told of a later change. If it binds
+// threads itself, this thread's mask says nothing of the process's.
 int available_threads() {
   const int wanted = omp_get_max_threads();
-  return wanted == cores_at_start ? std::min(wanted, omp_get_num_procs()) : wanted;
+#ifdef __linux__
+  cpu_set_t allowed;
+  if (wanted == cores_at_start && omp_get_proc_bind() == omp_proc_bind_false &&
+      sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+    return std::min(wanted, CPU_COUNT(&allowed));
+  }
+#endif
+  return wanted;
 }
 
 std::chrono::nanoseconds processor_time() {
