@@ -75,6 +75,12 @@ def test_limits_may_be_left_open():
     assert density(data[:, 0], 0.5, limits=(None, -100)).axes[0][0] < -100
 
 
-def test_limits_that_floats_cannot_divide_are_refused():
-    with pytest.raises(ValueError, match="no room for 50 nodes"):
-        density(2**62 + np.arange(5000), 10, size=50, limits=(2**62, 2**62 + 5000))
+def test_limits_are_legal_where_floats_are_sparse():
+    data, limits = np.round(8 * z(200)) / 8, (2**48, 2**48 + 2)
+    default = density(data + 2**48, 0.3, limits=limits)
+    assert set(np.diff(default.axes[0])) == {1 / 16}
+    with pytest.warns(UserWarning, match="no room for 512 nodes") as caught:
+        crowded = density(data + 2**48, 0.3, size=512, limits=limits)
+    assert caught[0].filename == __file__
+    for grid in (default, crowded):
+        assert_allclose(grid.values, oracle.pdf(data, grid.axes[0] - 2**48, 0.3), atol=3e-7, rtol=0)

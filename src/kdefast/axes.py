@@ -30,13 +30,17 @@ def choose_axes(estimate: Estimate, sizes: list[int] | None, limits: Ends) -> li
             size = sizes[axis]
         else:
             size = math.ceil(min(max((high - low) / step + 1, _USUAL[dims - 1]), _MOST[dims - 1]))
-        nodes = _even_nodes(low, high, size, limits[axis] == (None, None), not sizes)
-        is_grainy = (high - low) / (size - 1) < math.ulp(max(-low, high))
-        if is_grainy and limits[axis] != (None, None):
-            raise ValueError(
-                f"float64 has no room for {size} nodes between {low!r} and {high!r}. Subtract the "
-                "offset from the data, or ask for fewer nodes."
+        is_free, grain = limits[axis] == (None, None), math.ulp(max(-low, high))
+        is_grainy = (high - low) / (size - 1) < grain
+        if is_grainy and not is_free and not sizes:
+            size = max(2, int((high - low) / grain) + 1)
+        elif is_grainy and not is_free:
+            warnings.warn(
+                f"float64 has no room for {size} nodes between {low!r} and {high!r}, so some are "
+                "repeated. Subtract the offset from the data, or ask for fewer nodes.",
+                stacklevel=4,
             )
+        nodes = _even_nodes(low, high, size, is_free, not sizes)
         if not sizes and nodes[1] - nodes[0] > 2 * step:
             too_coarse.append((axis, (nodes[1] - nodes[0]) / width, is_grainy))
         axes.append(nodes)
