@@ -75,12 +75,9 @@ def in_data_order(given: Any, schema: Schema, name: str) -> Any:
 
 def rows_in_data_order(given: Any, schema: Schema) -> Any:
     names = schema.names
-    is_labelled = names and hasattr(given, "loc") and len(given) == len(names) == len(set(names))
-    return (
-        given.loc[list(names)]
-        if names and is_labelled and set(given.index) == set(names)
-        else given
-    )
+    if not names or not hasattr(given, "loc") or not len(given) == len(names) == len(set(names)):
+        return given
+    return given.loc[list(names)] if set(given.index) == set(names) else given
 
 
 def _shape_of_results(values: Floats, schema: Schema, name: str) -> tuple[int, ...]:

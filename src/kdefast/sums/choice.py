@@ -14,8 +14,8 @@ from kdefast.sums.tree import Tree
 class Cheapest:
     """Answers each request by the method that predicts the least time.
 
-    Time already spent is credit towards building. So a run of small requests
-    is summed directly until that has cost as much as a lattice or tree would, and then builds one.
+    Time already spent is credit towards building. So a run of small requests is summed directly
+    until that has cost as much as a lattice or tree would, and then builds one.
     """
 
     def __init__(self, methods: Sequence[Method]) -> None:

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from kdefast import _core
-from kdefast.arrays import Flags, Floats
-from kdefast.sums.choice import without_lattices
+from kdefast.arrays import Flags, Floats, Indices
+from kdefast.sums.choice import Cheapest, without_lattices
 from kdefast.sums.metric import Box
 from kdefast.sums.problem import Request, Sources
 
@@ -20,25 +20,15 @@ class Rim:
 
     def __init__(self, sources: Sources, cores: list[Box]) -> None:
         self._sources, self._cores = sources, cores
-        inside = np.zeros(sources.count, np.uint8)
-        for origin, low, high in cores:
-            frame = sources.metric.frame(origin)
-            _core.weight_inside(sources.cloud.points, None, frame, low, high, inside)
-        self._rows = np.flatnonzero(inside == 0)
-        self._sums = without_lattices(sources.subset(self._rows)) if self._rows.size else None
+        self._found: tuple[Indices, Cheapest | None] | None = None
 
     def certified(self, request: Request) -> tuple[Floats, Flags]:
         """The (k, m) sums, and where the sources in the cores cannot matter."""
         clearance = self._squared_clearance(request.targets.points)
         sums, good = request.zeros(), clearance > _NEAREST**2
         rows = np.flatnonzero(good)
-        if rows.size and self._sums:
-            part = request.subset(rows)
-            kept = 1 - 2 * _CORE_SHARE
-            own = None if part.own is None else self._rows.searchsorted(part.own)
-            sums[:, rows] = self._sums.sum(
-                replace(part, rtol=kept * part.rtol, atol=[kept * a for a in part.atol], own=own)
-            )
+        if rows.size:
+            sums[:, rows] = self._sum(request.subset(rows))
         with np.errstate(divide="ignore"):
             atols = request.effective_atol(self._sources)
             for values, atol, total in zip(sums, atols, self._sources.totals, strict=True):
@@ -48,6 +38,26 @@ class Rim:
                     allowed = np.log(atol + request.rtol * values)
                 good &= np.log(total / _CORE_SHARE) - clearance / 2 <= allowed
         return sums, good
+
+    def _sum(self, request: Request) -> Floats:
+        """Over the stragglers, to what the cores leave of the tolerance."""
+        rows, sums = self._found = self._found or self._find()
+        if sums is None:
+            return request.zeros()
+        kept = 1 - 2 * _CORE_SHARE
+        own = None if request.own is None else rows.searchsorted(request.own)
+        atol = [kept * a for a in request.atol]
+        return sums.sum(replace(request, rtol=kept * request.rtol, atol=atol, own=own))
+
+    def _find(self) -> tuple[Indices, Cheapest | None]:
+        """The stragglers' rows, and the methods over them if there are any."""
+        sources = self._sources
+        inside = np.zeros(sources.count, np.uint8)
+        for origin, low, high in self._cores:
+            frame = sources.metric.frame(origin)
+            _core.weight_inside(sources.cloud.points, None, frame, low, high, inside)
+        rows = np.flatnonzero(inside == 0)
+        return rows, without_lattices(sources.subset(rows)) if rows.size else None
 
     def _squared_clearance(self, points: Floats) -> Floats:
         """A lower bound of each point's squared distance from the cores, in bandwidths."""

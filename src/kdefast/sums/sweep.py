@@ -10,9 +10,8 @@ from kdefast.sums.choice import Cheapest
 from kdefast.sums.problem import Offer, Request, Sources
 
 POWERS = {"epanechnikov": 1, "biweight": 2, "triweight": 3}
-_ROUNDINGS = (
-    1024 * 2.0**-53
-)  # A chunk's 256 sources are each added and taken off, with room to spare.
+# A chunk's 256 sources are each added and taken off, with room to spare.
+_ROUNDINGS = 1024 * 2.0**-53
 
 
 class Sweep:
