@@ -1,0 +1,62 @@
+# Lattices, and what is done to their nodes.
+
+def alias_zeros(int order):
+    return c.alias_zeros(order)
+
+
+cdef class Lattice:
+    cdef c.Lattice view
+    cdef Frame frame
+    cdef double[::1] nodes
+
+    def __cinit__(self, double[::1] nodes, shape, int order, Frame frame, corner, low, high):
+        cdef Index size = 1
+        cdef int axis
+        require(1 <= len(shape) <= 3)
+        self.nodes = nodes
+        self.frame = frame
+        self.view.nodes = &nodes[0]
+        self.view.dims = len(shape)
+        self.view.order = order
+        self.view.frame = frame_of(frame, len(shape))
+        for axis in range(self.view.dims):
+            self.view.shape[axis] = shape[axis]
+            self.view.corner[axis] = corner[axis]
+            self.view.low[axis] = low[axis]
+            self.view.high[axis] = high[axis]
+            size *= self.view.shape[axis]
+        require(size == nodes.shape[0])
+
+    def spread(self, const double[:, :] points, const double[:, :] weights):
+        cdef c.Sources sources = sources_of(points, weights)
+        require(points.shape[1] == self.view.dims and sources.weights.dims == 1)
+        with nogil:
+            c.spread(self.view, sources)
+
+    def block_sums(self, Index block):
+        result = empty(self.nodes.shape[0] // <Index>(<double>block ** self.view.dims))
+        cdef double[::1] sums = result
+        for axis in range(self.view.dims):
+            require(self.view.shape[axis] % block == 0)
+        with nogil:
+            c.block_sums(self.view, block, &sums[0])
+        return result
+
+    def gather(self, const double[:, :] points, onto=None):
+        cdef bint merge = onto is not None
+        result = onto if merge else empty(points.shape[0])
+        cdef double[::1] out = result
+        require(points.shape[1] == self.view.dims and points.shape[0] == out.shape[0])
+        with nogil:
+            c.gather(self.view, points_of(points), merge, &out[0])
+        return result
+
+
+def smooth(double[::1] nodes, shape, int axis, const double[::1] taps):
+    cdef Index length = shape[axis], inner = 1
+    for later in shape[axis + 1:]:
+        inner *= later
+    require(nodes.shape[0] % (length * inner) == 0 and taps.shape[0] % 2 == 1)
+    with nogil:
+        c.smooth(&nodes[0], nodes.shape[0] // (length * inner), length, inner, &taps[0],
+                 taps.shape[0])

@@ -1,0 +1,49 @@
+# Single passes over a point set.
+
+def extent(const double[:, :] points, Frame frame=None, double[:, ::1] copy=None):
+    cdef c.Frame view = frame_of(frame, points.shape[1])
+    cdef vector[double] low, high
+    cdef double* copy_to = NULL
+    low.resize(points.shape[1])
+    high.resize(points.shape[1])
+    if copy is not None:
+        require(copy.shape[0] == points.shape[1] and copy.shape[1] == points.shape[0])
+        copy_to = &copy[0, 0]
+    with nogil:
+        c.extent(points_of(points), view, low.data(), high.data(), copy_to)
+    return low, high
+
+
+def extent_inside(const double[:, :] points, Frame frame, vector[double] low, vector[double] high):
+    cdef c.Region region = c.Region(frame_of(frame, points.shape[1]), low.data(), high.data())
+    cdef vector[double] least = low, most = high
+    require(low.size() == high.size() == <size_t>points.shape[1])
+    with nogil:
+        c.extent_inside(points_of(points), region, least.data(), most.data())
+    return least, most
+
+
+def weight_inside(const double[:, :] points, const double[:, :] weights, Frame frame,
+                  vector[double] low, vector[double] high, uint8_t[::1] marks=None):
+    cdef c.Sources sources = sources_of(points, weights)
+    cdef c.Region region = c.Region(frame_of(frame, points.shape[1]), low.data(), high.data())
+    cdef uint8_t* marks_at = NULL
+    cdef double weight
+    require(low.size() == high.size() == <size_t>points.shape[1] and sources.weights.dims == 1)
+    if marks is not None:
+        require(marks.shape[0] == points.shape[0])
+        marks_at = &marks[0]
+    with nogil:
+        weight = c.weight_inside(sources, region, marks_at)
+    return weight
+
+
+def moments(const double[:, :] points, const double[:, :] weights, Frame frame):
+    cdef c.Sources sources = sources_of(points, weights)
+    cdef c.Frame view = frame_of(frame, points.shape[1])
+    require(sources.weights.dims == 1)
+    result = np.zeros((points.shape[1] + 1, points.shape[1] + 1))
+    cdef double[:, ::1] sums = result
+    with nogil:
+        c.moments(sources, view, &sums[0, 0])
+    return result

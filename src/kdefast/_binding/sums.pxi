@@ -1,0 +1,90 @@
+# The direct, tree and sweep methods.
+
+def direct_sum(Summation summation not None, const double[:, :] points,
+               const double[:, :] weights, const double[:, :] targets, const Index[::1] skip):
+    cdef c.Sources sources = sources_of(points, weights)
+    cdef c.Summation view = summation.view(sources, targets.shape[1])
+    cdef const Index* skipped = skip_of(skip, targets.shape[0])
+    result = empty((sources.weights.dims, targets.shape[0]))
+    cdef double[:, ::1] out = result
+    with nogil:
+        c.direct_sum(view, sources, points_of(targets), skipped, &out[0, 0])
+    return result
+
+
+cdef class Tree:
+    cdef c.Tree* tree
+    cdef readonly object slots
+
+    def __cinit__(self, const double[:, :] points, const double[:, :] weights,
+                  Metric metric not None):
+        cdef c.Sources sources = sources_of(points, weights)
+        cdef c.Metric view = metric.view(points.shape[1])
+        self.slots = empty(points.shape[0], np.intp)
+        cdef Index[::1] slots = self.slots
+        with nogil:
+            self.tree = new c.Tree(sources, view, &slots[0])
+
+    def __dealloc__(self):
+        del self.tree
+
+    @property
+    def size(self):
+        return self.tree.size()
+
+    def weights(self):
+        cdef c.Points weights = self.tree.sources().weights
+        cdef double[:, ::1] stored = <double[:weights.dims, :weights.count]><double*>weights.data
+        return np.array(stored)
+
+
+cdef class Walk:
+    cdef readonly Tree sources
+    cdef c.Expansions* expansions
+
+    def __cinit__(self, Tree sources not None, double rtol, double farthest, Index most_terms):
+        cdef c.Tree* tree = sources.tree
+        self.sources = sources
+        if most_terms > 0:
+            self.expansions = new c.Expansions(tree.node_count(), tree.sources(), rtol, farthest,
+                                               most_terms)
+
+    def __dealloc__(self):
+        del self.expansions
+
+    def sum(self, Summation summation not None, Tree targets not None, const Index[::1] skip):
+        cdef c.Tree* tree = self.sources.tree
+        cdef c.Summation view = summation.view(tree.sources(), targets.tree.sources().points.dims)
+        cdef const Index* skipped = skip_of(skip, targets.tree.size())
+        result = empty((tree.sources().weights.dims, targets.tree.size()))
+        cdef double[:, ::1] out = result
+        with nogil:
+            tree.sum(view, self.expansions, dereference(targets.tree), skipped, &out[0, 0])
+        return result
+
+    def rehearse(self, Summation summation not None, Tree targets not None, const Index[::1] skip):
+        cdef c.Tree* tree = self.sources.tree
+        cdef c.Summation view = summation.view(tree.sources(), targets.tree.sources().points.dims)
+        cdef const Index* skipped = skip_of(skip, targets.tree.size())
+        cdef c.Work work
+        with nogil:
+            work = tree.rehearse(view, self.expansions, dereference(targets.tree), skipped)
+        return work
+
+
+def sweep(const double[:, :] points, const double[:, :] weights, Frame frame, shape, radii,
+          int power):
+    cdef c.Sources sources = sources_of(points, weights)
+    cdef c.Sweep grid
+    cdef double weight, chunk_width = 0
+    require(points.shape[1] == 2 and sources.weights.dims == 1)
+    result = empty(shape)
+    cdef double[:, ::1] values = result
+    grid.values = &values[0, 0]
+    grid.shape = shape
+    grid.frame = frame_of(frame, 2)
+    grid.radii = radii
+    grid.power = power
+    with nogil:
+        weight = c.sweep(grid, sources, chunk_width)
+    return result, weight, chunk_width
