@@ -21,6 +21,8 @@ struct Loops {
                           std::uint8_t* marks);
   void (*widen_flagged)(const double* flags, const double* values, Index count, double& low,
                         double& high);
+  Index (*find_between)(const double* values, const double* weights, Index count, double low,
+                        double high, Index* places, double& below);
   void (*add_products)(const double* columns, Index stride, Index count, Index dims,
                        const double* weights, double* sums);
   Work (*sum_block)(const Summation&, const Sources&, const TreeView*, const TargetBlock&,
@@ -32,6 +34,8 @@ struct Loops {
   void (*sweep_chunk)(const Sweep&, const Sources&, Index top, Index bottom, double* scratch);
   void (*filter)(const double* in, Index step, const double* taps, Index tap_count, double* out,
                  Index count);
+  void (*hermite_row)(const double* weights, Index count, double first, double step, int order,
+                      double* sums);
 };
 
 // The level in use: the best that this processor runs, unless use_simd_level chose another.

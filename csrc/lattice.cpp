@@ -14,7 +14,8 @@ namespace {
 
 constexpr Index kPointsPerTask = 1 << 14;
 constexpr Index kPointsPerSort = 1 << 20;
-constexpr Index kCachedNodes = 1 << 17;      // What a core's own cache holds.
+constexpr Index kCachedNodes = 1 << 17;  // What a core's own cache holds.
+constexpr Index kLongLine = 1 << 14;
 constexpr Index kMostCopiedNodes = 1 << 24;  // In all the threads' copies of a lattice.
 
 double nanoseconds_per_point(const Lattice& lattice) {
@@ -44,11 +45,11 @@ void spread_in_steps(const Lattice& lattice, const Sources& sources) {
   }
 }
 
-// Each thread fills a lattice of its own. In 1-D that has a whole stencil for every cell: loads
-// that overlap a recent store only in part would stall.
+// Each thread fills a lattice of its own. A short 1-D one has a whole stencil for every cell:
+// loads that overlap a recent store only in part would stall.
 void spread_by_copies(const Lattice& lattice, const Sources& sources, int copies) {
   const Index count = sources.points.count, size = lattice.size();
-  const Index width = lattice.dims == 1 ? padded_order(lattice.order) : 1;
+  const Index width = lattice.dims == 1 && size < kLongLine ? padded_order(lattice.order) : 1;
   const Index part_size = ceil_div(count, copies);
   std::vector<Buffer<double>> parts(ceil_div(count, part_size));
   parallel_ranges(count, part_size, copies, [&](Index begin, Index end) {

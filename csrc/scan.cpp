@@ -67,6 +67,13 @@ double* flag_inside(const Points& points, const Region& region, double* scratch,
   return flags;
 }
 
+// The values of one axis, in place or else in `scratch`.
+const double* contiguous(const Points& points, double* scratch) {
+  if (points.row_stride == 1) return points.data;
+  loops().transform(points, kIdentity, scratch, 0);
+  return scratch;
+}
+
 }  // namespace
 
 void extent(const Points& points, const Frame& frame, double* low, double* high, double* copy) {
@@ -109,6 +116,45 @@ double weight_inside(const Sources& sources, const Region& region, std::uint8_t*
   double total = 0;
   for (Index part = 0; part < pass.parts; ++part) total += totals[part * room];
   return total;
+}
+
+Index Slab::size() const {
+  Index count = 0;
+  for (const Piece& piece : pieces) count += std::ssize(piece.values);
+  return count;
+}
+
+double Slab::copy_to(double* values, double* weights) const {
+  double below = 0;
+  for (const Piece& piece : pieces) {
+    values = std::ranges::copy(piece.values, values).out;
+    weights = std::ranges::copy(piece.weights, weights).out;
+    below += piece.below;
+  }
+  return below;
+}
+
+std::vector<Slab> slabs(const Sources& column, bool is_weighted, const std::vector<double>& lows,
+                        const std::vector<double>& highs) {
+  const Pass pass(column.points, 1);
+  std::vector all(lows.size(), Slab{std::vector<Slab::Piece>(pass.parts)});
+  pass.run(2, [&](Index part, Index begin, Index end, double* scratch) {
+    const Sources chunk = column.slice(begin, end);
+    const double* values = contiguous(chunk.points, scratch);
+    const double* weights =
+        is_weighted ? contiguous(chunk.weights, scratch + pass.chunk_size) : nullptr;
+    for (Index range = 0; range < std::ssize(lows); ++range) {
+      Slab::Piece& own = all[range].pieces[part];
+      Index places[2 * tile_size(1)];
+      const Index found = loops().find_between(values, weights, end - begin, lows[range],
+                                               highs[range], places, own.below);
+      for (Index i = 0; i < found; ++i) {
+        own.values.push_back(values[places[i]]);
+        if (weights) own.weights.push_back(weights[places[i]]);
+      }
+    }
+  });
+  return all;
 }
 
 void moments(const Sources& sources, const Frame& frame, double* sums) {

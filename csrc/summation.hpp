@@ -15,16 +15,20 @@ enum class Kernel {
   triweight,
   tricube,
   cosine,
-  exponential
+  exponential,
+  tabulated  // Zero past r = 1, and linear between the kTableCells + 1 values up to there.
 };
+
+constexpr Index kTableCells = 1 << 16;
 
 // The sums over sources of weight * K(u) / K(0), each wanted to within atol + rtol * sum.
 struct Summation {
   Kernel kernel;
   Metric metric;
   double rtol;
-  const double* atol;  // One per column of weights.
-  bool log;            // Return the logarithm, which must not underflow.
+  const double* atol;   // One per column of weights.
+  bool log;             // Return the logarithm, which must not underflow.
+  const double* table;  // Of the tabulated kernel.
 };
 
 // Targets are summed in blocks of at most this many, one bit of a mask each.

@@ -207,7 +207,7 @@ void with_expander(Block& block, const Profile& profile, const TreeView& tree, B
                          kind == Kernel::exponential) {
       if (block.dims == 1)
         return body(Expander<Profile, OneSidedSeries<Profile>>(block, profile, tree));
-    } else {
+    } else if constexpr (kind != Kernel::tabulated) {
       return body(Expander<Profile, ParabolaSeries<Profile>>(block, profile, tree));
     }
   }

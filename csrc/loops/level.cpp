@@ -1,6 +1,7 @@
 // One SIMD level's table of inner loops. CMake compiles this file once per level.
 #include "dispatch.hpp"
 #include "filter.hpp"
+#include "hermite.hpp"
 #include "reductions.hpp"
 #include "row_sweep.hpp"
 #include "stencils.hpp"
@@ -17,12 +18,14 @@ extern const Loops table{.name = KDEFAST_NAME(KDEFAST_LEVEL),
                          .flag_inside = flag_inside,
                          .weigh_flagged = weigh_flagged,
                          .widen_flagged = widen_flagged,
+                         .find_between = find_between,
                          .add_products = add_products,
                          .sum_block = sum_block,
                          .spread = spread,
                          .gather = gather,
                          .find_tiles = find_tiles,
                          .sweep_chunk = sweep_chunk,
-                         .filter = filter};
+                         .filter = filter,
+                         .hermite_row = hermite_row};
 
 }  // namespace kdefast::KDEFAST_LEVEL

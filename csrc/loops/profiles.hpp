@@ -77,14 +77,16 @@ struct CompactProfile {
   static constexpr double kScale = 1;
 
   double radius, edge, per_radius, per_edge, closed_edge;
+  const double* table;
 
-  explicit CompactProfile(const Metric& metric)
+  CompactProfile(const Metric& metric, const double* table)
       : radius(metric.radius),
         edge(radius * radius),
         per_radius(1 / radius),
         per_edge(1 / edge),
         // The support is closed, so where whitening rounds, points at the edge get the benefit.
-        closed_edge(metric.rounding > 0 ? edge * (1 + 4e-14) : edge) {}
+        closed_edge(metric.rounding > 0 ? edge * (1 + 4e-14) : edge),
+        table(table) {}
 
   KDEFAST_INLINE Vector operator()(Vector q, Vector) const {
     if constexpr (Kind == Kernel::uniform) {
@@ -95,6 +97,16 @@ struct CompactProfile {
       const Vector s = max(radius - sqrt(q), Vector{}) * per_radius;
       const Vector base = s * (3 + s * (s - 3));  // 1 - r^3, with s = 1 - r
       return base * base * base;
+    } else if constexpr (Kind == Kernel::tabulated) {
+      const Vector place = min(sqrt(q) * per_radius, broadcast(1)) * kTableCells;
+      Vector cells, left, right;
+      for (int lane = 0; lane < kLanes; ++lane) {
+        const int cell = min<int>(place[lane], kTableCells - 1);
+        cells[lane] = cell;
+        left[lane] = table[cell];
+        right[lane] = table[cell + 1];
+      }
+      return left + (place - cells) * (right - left);
     } else {
       return of_parabola(max(edge - q, Vector{}) * per_edge);
     }
@@ -113,10 +125,10 @@ struct CompactProfile {
 template <class Body>
 void with_profile(const Summation& summation, Body body) {
   constexpr double kQuickExpServes = 1e-7;
-  with_constant<0, 1, 2, 3, 4, 5, 6, 7, 8>(static_cast<int>(summation.kernel), [&](auto index) {
+  with_constant<0, 1, 2, 3, 4, 5, 6, 7, 8, 9>(static_cast<int>(summation.kernel), [&](auto index) {
     constexpr auto kind = static_cast<Kernel>(index.value);
     if constexpr (kind != Kernel::gaussian && kind != Kernel::exponential) {
-      body(CompactProfile<kind>(summation.metric));
+      body(CompactProfile<kind>(summation.metric, summation.table));
     } else if (summation.rtol >= kQuickExpServes) {
       body(DecayingProfile<kind, false>(summation.metric));
     } else {

@@ -79,6 +79,31 @@ inline void widen_flagged(const double* flags, const double* values, Index count
   high = -least_lane(-most);
 }
 
+// Lists the places of the values in [low, high] and returns their number. Adds the weight of the
+// lower values to `below`; null weights are ones.
+inline Index find_between(const double* values, const double* weights, Index count, double low,
+                          double high, Index* places, double& below) {
+  Index found = 0, i = 0;
+  Vector lower{};
+  for (; i + 64 <= count; i += 64) {
+    __builtin_prefetch(values + i + 512);
+    std::uint64_t inside = 0;
+#pragma GCC unroll 8
+    for (int k = 0; k < 64; k += kLanes) {
+      const Vector x = load(values + i + k);
+      lower += x < low ? (weights ? load(weights + i + k) : broadcast(1)) : Vector{};
+      inside |= (lanes_at_most(broadcast(low), x) & lanes_at_most(x, broadcast(high))) << k;
+    }
+    for (; inside; inside &= inside - 1) places[found++] = i + __builtin_ctzll(inside);
+  }
+  below += sum_lanes(lower);
+  for (; i < count; ++i) {
+    if (values[i] < low) below += weights ? weights[i] : 1;
+    if (low <= values[i] && values[i] <= high) places[found++] = i;
+  }
+  return found;
+}
+
 // Adds the weighted product of columns a and b to sums[a * dims + b], for b <= a.
 inline void add_products(const double* columns, Index stride, Index count, Index dims,
                          const double* weights, double* sums) {

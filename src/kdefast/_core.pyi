@@ -13,6 +13,7 @@ _Floats = NDArray[np.float64]
 _Indices = NDArray[np.intp]
 
 BLOCK_SIZE: int  # Of targets. More copies of a point than this are one point in a tree.
+TABLE_CELLS: int  # Of a tabulated kernel.
 
 def thread_count() -> int: ...
 def simd_levels() -> list[str]:
@@ -34,7 +35,13 @@ class Summation:
     """See csrc/summation.hpp."""
 
     def __init__(
-        self, kernel: int, metric: Metric, rtol: float, atol: Sequence[float], log: bool
+        self,
+        kernel: int,
+        metric: Metric,
+        rtol: float,
+        atol: Sequence[float],
+        log: bool,
+        table: _Floats | None = None,
     ) -> None: ...
 
 def extent(
@@ -59,6 +66,11 @@ def weight_inside(
     marks: NDArray[np.uint8] | None = None,
 ) -> float:
     """The weight of the points that map into a closed box. Their marks are set to 1."""
+
+def slabs(
+    column: _Floats, weights: _Floats | None, lows: Sequence[float], highs: Sequence[float]
+) -> list[tuple[_Floats, _Floats | None, float]]:
+    """For each closed range: an (n, 1) column's values in it, their weights, the weight below."""
 
 def moments(points: _Floats, weights: _Floats | None, frame: Frame | None) -> _Floats:
     """The lower triangle of the weighted sum of ``outer(z, z)``, with z = (1, mapped point)."""
@@ -136,3 +148,8 @@ class Lattice:
 
 def smooth(nodes: _Floats, shape: Sequence[int], axis: int, taps: _Floats) -> None:
     """Convolve flat `nodes` along one axis, in place, with an odd number of symmetric taps."""
+
+def hermite_sums(
+    weights: _Floats, dims: int, extent: int, whitening: Sequence[float], reach: float, order: int
+) -> _Floats:
+    """The flat cube of sums over a flat table of lags; see csrc/lags.hpp."""

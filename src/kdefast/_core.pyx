@@ -42,6 +42,7 @@ if hasattr(os, "register_at_fork"):
 
 
 BLOCK_SIZE = c.kBlockSize
+TABLE_CELLS = c.kTableCells
 
 
 def thread_count():
@@ -124,8 +125,12 @@ cdef class Summation:
     cdef double rtol
     cdef vector[double] atol
     cdef bint log
+    cdef const double[::1] table
 
-    def __cinit__(self, int kernel, Metric metric not None, double rtol, atol, bint log):
+    def __cinit__(self, int kernel, Metric metric not None, double rtol, atol, bint log,
+                  const double[::1] table=None):
+        require(table is None or table.shape[0] == c.kTableCells + 1)
+        self.table = table
         self.kernel = kernel
         self.metric = metric
         self.rtol = rtol
@@ -135,8 +140,11 @@ cdef class Summation:
     cdef c.Summation view(self, c.Sources sources, Index target_dims) except *:
         require(sources.points.dims == target_dims)
         require(sources.weights.dims == <Index>self.atol.size())
+        cdef const double* table = NULL
+        if self.table is not None:
+            table = &self.table[0]
         return c.Summation(<c.Kernel>self.kernel, self.metric.view(target_dims), self.rtol,
-                           self.atol.data(), self.log)
+                           self.atol.data(), self.log, table)
 
 
 include "_binding/scans.pxi"

@@ -2,6 +2,7 @@
 
 from libc.stdint cimport uint8_t
 from libcpp cimport bool
+from libcpp.vector cimport vector
 
 cdef extern from "points.hpp" namespace "kdefast" nogil:
     ctypedef Py_ssize_t Index
@@ -41,6 +42,11 @@ cdef extern from "dispatch.hpp" namespace "kdefast" nogil:
     void use_simd_level(int level) except +
 
 cdef extern from "scan.hpp" namespace "kdefast" nogil:
+    cdef cppclass Slab:
+        Index size()
+        double copy_to(double* values, double* weights)
+
+    vector[Slab] slabs(Sources, bool is_weighted, vector[double], vector[double]) except +
     void extent(Points, Frame, double* low, double* high, double* copy) except +
     void extent_inside(Points, Region, double* low, double* high) except +
     double weight_inside(Sources, Region, uint8_t* marks) except +
@@ -50,7 +56,7 @@ cdef extern from "summation.hpp" namespace "kdefast" nogil:
     cdef enum class Kernel:
         pass
 
-    const Index kBlockSize
+    const Index kBlockSize, kTableCells
 
     cdef struct Summation:
         Kernel kernel
@@ -58,6 +64,7 @@ cdef extern from "summation.hpp" namespace "kdefast" nogil:
         double rtol
         const double* atol
         bool log
+        const double* table
 
     cdef struct Work:
         double visits, loads, tiles, pairs, fits, terms, coefficients
@@ -106,3 +113,17 @@ cdef extern from "sweep.hpp" namespace "kdefast" nogil:
         int power
 
     double sweep(Sweep, Sources, double& chunk_width) except +
+
+cdef extern from "lags.hpp" namespace "kdefast" nogil:
+    cdef struct LagTable:
+        const double* weights
+        int dims
+        Index extent
+
+    cdef struct HermiteSums:
+        const double* whitening
+        double reach
+        int order
+        double* sums
+
+    void hermite_sums(LagTable, HermiteSums) except +

@@ -5,6 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 
+from kdefast.arrays import Floats
+
+TABULATED = 9  # The code of any kernel that has a table.
+
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
@@ -18,11 +22,12 @@ class Kernel:
     reach: Callable[[float], float]
     decays: bool  # Exponentially; otherwise the support is r <= 1.
     has_cusp: bool  # It is not smooth in r^2, so it needs a square root.
+    table: Floats | None = None  # Of a tabulated profile, at even steps from r = 0 to 1.
 
     @cache  # noqa: B019 (the nine kernels live for ever)
     def log_peak(self, dims: int) -> float:
         """log K(0), for the K that integrates to 1."""
-        return -_log_sphere(dims) - self.log_moment(dims, 1)
+        return -log_sphere(dims) - self.log_moment(dims, 1)
 
     @cache  # noqa: B019
     def variance(self, dims: int) -> float:
@@ -31,7 +36,7 @@ class Kernel:
 
     def log_roughness(self, dims: int) -> float:
         """The log of the integral of K^2."""
-        return 2 * self.log_peak(dims) + _log_sphere(dims) + self.log_moment(dims, 2)
+        return 2 * self.log_peak(dims) + log_sphere(dims) + self.log_moment(dims, 2)
 
     @cache  # noqa: B019
     def per_gaussian_bandwidth(self, dims: int) -> float:
@@ -41,7 +46,8 @@ class Kernel:
         return math.exp((roughness - 2 * math.log(variance)) / (dims + 4))
 
 
-def _log_sphere(dims: int) -> float:
+def log_sphere(dims: int) -> float:
+    """The log of the surface of the unit ball."""
     return math.log(2) + dims / 2 * math.log(math.pi) - math.lgamma(dims / 2)
 
 

@@ -3,15 +3,15 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kdefast.arrays import Cloud, Floats
+from kdefast.arrays import Floats
 from kdefast.bandwidth.given import read_bandwidth
 from kdefast.door.options import read_name, read_nan_policy, read_tolerances
 from kdefast.door.points import read_targets
 from kdefast.door.rows import read_rows
-from kdefast.door.sample import weight_unit
 from kdefast.kernels import KERNELS_AND_ALIASES
 from kdefast.sums.planner import METHOD_NAMES, planner
 from kdefast.sums.problem import Request, Sources
+from kdefast.sums.signed import PositiveParts
 
 
 def kernel_sum(
@@ -65,7 +65,7 @@ def kernel_sum(
     metric.require_measurable(rows.cloud, "sources")
     rtol, atol = read_tolerances(rtol, atol)
 
-    parts = _PositiveParts(rows.weights, len(rows.cloud.points))
+    parts = PositiveParts(rows.weights, len(rows.cloud.points))
     radial = read_name(kernel, "kernel", KERNELS_AND_ALIASES)
     summed = Sources(rows.cloud, parts.weights, parts.totals, metric, radial)
     sums = planner(summed, read_name(method, "method", METHOD_NAMES), rtol)
@@ -76,39 +76,3 @@ def kernel_sum(
         found = sums.sum(Request(cloud, rtol, parts.split(atol)))
     signed = parts.combine(found)
     return points.arrange(signed.T if weights is not None and np.ndim(weights) == 2 else signed[0])
-
-
-class _PositiveParts:
-    """Columns of signed weights as differences of non-negative ones, in a safe scale."""
-
-    def __init__(self, weights: Cloud | None, count: int) -> None:
-        self.weights: Floats | None = None
-        self.totals = [float(count)]
-        self._factors = [(0, 1.0)]  # For each part, its column and what that was multiplied by.
-        if weights is None:
-            return
-        self._factors = []
-        for column, (low, high) in enumerate(zip(weights.low, weights.high, strict=True)):
-            if high > 0 or low == 0:
-                self._factors.append((column, weight_unit(high)))
-            if low < 0:
-                self._factors.append((column, -weight_unit(low)))
-        self.weights = weights.points
-        if not self._are_the_columns():
-            parts = [np.maximum(weights.points[:, c] * factor, 0) for c, factor in self._factors]
-            self.weights = np.array(parts).T
-        self.totals = [float(part.sum()) for part in self.weights.T]
-
-    def _are_the_columns(self) -> bool:
-        return all(factor == 1 for _, factor in self._factors)
-
-    def split(self, atol: float) -> list[float]:
-        return [min(atol / 2 * abs(factor), 1e150) for _, factor in self._factors]
-
-    def combine(self, sums: Floats) -> Floats:
-        if self._are_the_columns():
-            return sums
-        signed = np.zeros((self._factors[-1][0] + 1, sums.shape[1]))
-        for (column, factor), part in zip(self._factors, sums, strict=True):
-            signed[column] += part / factor
-        return signed

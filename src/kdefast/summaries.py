@@ -1,5 +1,6 @@
 """The mean, covariance and quantiles of a weighted sample, each in a pass or two of the core."""
 
+import bisect
 import math
 from typing import NamedTuple
 
@@ -57,59 +58,78 @@ def window_means(
 
     `roughly` is content with those of a probe, and makes no pass over the data.
     """
-    column, weights = sample.cloud.points[:, axis : axis + 1], sample.weights
-    is_large = len(column) > 4 * _PROBE_SIZE
-    rows = probe_rows(len(column), _PROBE_SIZE) if is_large else slice(None)
-    probe = _Sorted.of(column[rows], None if weights is None else weights[rows], 0.0)
-    if roughly or not is_large:
+    column = sample.cloud.points[:, axis : axis + 1]
+    # A larger probe leaves fewer values to sort round each window.
+    size = _PROBE_SIZE * (4 if len(column) > 3e6 and not roughly else 1)
+    probe = _Sorted.of(*probe_of(sample, axis, size), 0.0)
+    if roughly or len(probe.values) == len(column):
         return [probe.mean_between(a * probe.edges[-1], b * probe.edges[-1]) for a, b in windows]
-    return [
-        _bracket(sample, column, probe, a, b).mean_between(a * sample.total, b * sample.total)
-        for a, b in windows
-    ]
+    confidence = 3.5
+    while not (means := _bracketed(sample, column, probe, windows, confidence)):
+        confidence *= 4
+    return means
+
+
+def weighted_median(values: Floats, weights: Floats | None) -> float:
+    """The lowest value with more than half the weight at or below it."""
+    ordered = _Sorted.of(values, weights, 0.0)
+    return float(ordered.values[ordered.place(ordered.edges[-1] / 2)])
+
+
+def probe_of(sample: Sample, axis: int, size: int = _PROBE_SIZE) -> tuple[Floats, Floats | None]:
+    """The values on an axis and their weights: all of them, or enough to stand for very many."""
+    points, weights = sample.cloud.points, sample.weights
+    rows = probe_rows(len(points), size) if len(points) > 4 * _PROBE_SIZE else slice(None)
+    return points[rows, axis], None if weights is None else weights[rows, 0]
 
 
 class _Sorted(NamedTuple):
     values: Floats
-    edges: Floats  # Value i holds the cumulative weight from edges[i] to edges[i + 1].
+    # Value i holds the cumulative weight from edges[i] to edges[i + 1].
+    edges: Floats | range
 
     @classmethod
-    def of(cls, column: Floats, weights: Floats | None, below: float) -> "_Sorted":
+    def of(cls, values: Floats, weights: Floats | None, below: float) -> "_Sorted":
         if weights is None:
-            return cls(np.sort(column[:, 0]), below + np.arange(len(column) + 1.0))
-        order = np.argsort(column[:, 0])
-        return cls(column[order, 0], np.cumsum(np.concatenate([[below], weights[order, 0]])))
+            return cls(np.sort(values), range(int(below), int(below) + len(values) + 1))
+        order = np.argsort(values)
+        return cls(values[order], np.cumsum(np.concatenate([[below], weights[order]])))
 
     def place(self, weight: float) -> int:
-        return min(max(int(self.edges.searchsorted(weight, "right")) - 1, 0), len(self.values) - 1)
+        return min(max(bisect.bisect(self.edges, weight) - 1, 0), len(self.values) - 1)
 
     def mean_between(self, start: float, end: float) -> float:
         first, last = self.place(start), self.place(end)
         if self.values[first] == self.values[last]:
             return float(self.values[first])
-        shares = np.diff(self.edges[first : last + 2].clip(start, end)) / (end - start)
+        edges = np.asarray(self.edges[first : last + 2], float).clip(start, end)
+        offsets = self.values[first : last + 1] - self.values[first]
         return float(
-            self.values[first] + shares @ (self.values[first : last + 1] - self.values[first])
+            self.values[first] + np.einsum("i,i", edges[1:] - edges[:-1], offsets) / (end - start)
         )
 
 
-def _bracket(sample: Sample, column: Floats, probe: _Sorted, start: float, end: float) -> _Sorted:
-    """The values round a window, found from the probe so that the others need no sorting."""
-    weights, total = sample.weights, probe.edges[-1]
-    margin = 4 * math.sqrt((end * (1 - start) + 4 / _PROBE_SIZE) / _PROBE_SIZE)
-    while True:
-        low = probe.values[probe.place((start - margin) * total)] if start > margin else -math.inf
-        high = probe.values[probe.place((end + margin) * total)] if end + margin < 1 else math.inf
-        marks = np.zeros(len(column), np.uint8)
-        inside = _core.weight_inside(column, weights, None, [low], [high], marks)
-        below = _core.weight_inside(
-            column, weights, None, [-math.inf], [math.nextafter(low, -math.inf)]
-        )
-        if below <= start * sample.total and (
-            high == math.inf or end * sample.total <= below + inside
-        ):
-            if low == high:
-                return _Sorted(np.array([low]), np.array([below, below + inside]))
-            rows = np.flatnonzero(marks.view(bool))
-            return _Sorted.of(column[rows], None if weights is None else weights[rows], below)
-        margin *= 4
+def _bracketed(
+    sample: Sample,
+    column: Floats,
+    probe: _Sorted,
+    windows: list[tuple[float, float]],
+    confidence: float,
+) -> list[float] | None:
+    """From only the values that the probe puts round each window, unless it has missed one.
+
+    `confidence` is the margin, in standard errors.
+    """
+    lows, highs, total, size = [], [], probe.edges[-1], len(probe.values)
+    for start, end in windows:
+        margin = confidence * math.sqrt((end * (1 - start) + 4 / size) / size)
+        first, last = probe.place((start - margin) * total), probe.place((end + margin) * total)
+        lows.append(probe.values[first] if start > margin else -math.inf)
+        highs.append(probe.values[last] if end + margin < 1 else math.inf)
+    means, slabs = [], _core.slabs(column, sample.weights, lows, highs)
+    for (start, end), high, slab in zip(windows, highs, slabs, strict=True):
+        found, start, end = _Sorted.of(*slab), start * sample.total, end * sample.total
+        if start < found.edges[0] or (end > found.edges[-1] and high < math.inf):
+            return None
+        means.append(found.mean_between(start, end))
+    return means

@@ -60,3 +60,15 @@ def smooth(double[::1] nodes, shape, int axis, const double[::1] taps):
     with nogil:
         c.smooth(&nodes[0], nodes.shape[0] // (length * inner), length, inner, &taps[0],
                  taps.shape[0])
+
+
+def hermite_sums(const double[::1] weights, int dims, Index extent, vector[double] whitening,
+                 double reach, int order):
+    require(dims > 0 and order >= 0 and whitening.size() == <size_t>(dims * dims))
+    require(weights.shape[0] == (extent + 1) * (2.0 * extent + 1) ** (dims - 1))
+    result = np.zeros(<Index>((order + 1.0) ** dims))
+    cdef double[::1] sums = result
+    with nogil:
+        c.hermite_sums(c.LagTable(&weights[0], dims, extent),
+                       c.HermiteSums(whitening.data(), reach, order, &sums[0]))
+    return result

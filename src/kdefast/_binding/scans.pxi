@@ -38,6 +38,24 @@ def weight_inside(const double[:, :] points, const double[:, :] weights, Frame f
     return weight
 
 
+def slabs(const double[:, :] column, const double[:, :] weights, vector[double] lows,
+          vector[double] highs):
+    cdef c.Sources sources = sources_of(column, weights)
+    cdef bint is_weighted = weights is not None
+    cdef vector[c.Slab] found
+    require(sources.points.dims == sources.weights.dims == 1 and lows.size() == highs.size())
+    with nogil:
+        found = c.slabs(sources, is_weighted, lows, highs)
+    return [arrays_of(found[i], is_weighted) for i in range(found.size())]
+
+
+cdef arrays_of(c.Slab& slab, bint is_weighted):
+    rows = empty((1 + is_weighted, slab.size()))
+    cdef double[:, ::1] view = rows
+    below = slab.copy_to(&view[0, 0], &view[is_weighted, 0])
+    return rows[0], rows[1] if is_weighted else None, below
+
+
 def moments(const double[:, :] points, const double[:, :] weights, Frame frame):
     cdef c.Sources sources = sources_of(points, weights)
     cdef c.Frame view = frame_of(frame, points.shape[1])

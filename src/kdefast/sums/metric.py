@@ -66,6 +66,15 @@ class Metric:
             raise OverflowError("H is beyond the range of float64. Change the data's units.")
         return np.diag(np.square(self.scales)) if self._matrix is None else self._matrix.copy()
 
+    def as_bandwidth(self) -> float | Floats:
+        """h in one dimension, and otherwise H."""
+        return self.scales[0] if len(self.scales) == 1 else self.matrix()
+
+    def whitening(self) -> Floats:
+        """W, as a lower triangular matrix."""
+        entries, dims = np.array(self._whitening), len(self.scales)
+        return np.diag(entries) if self._matrix is None else entries.reshape(dims, dims)
+
     def section_widths(self) -> list[float]:
         """The bandwidth along each axis with the other coordinates held fixed."""
         if self._matrix is None:
@@ -73,8 +82,13 @@ class Metric:
         dims = len(self.scales)
         return [1 / math.hypot(*self._whitening[axis::dims]) for axis in range(dims)]
 
+    def times(self, factor: float) -> "Metric":
+        """Of a bandwidth that is `factor` times this one."""
+        matrix = None if self._matrix is None else self._matrix * factor**2
+        return Metric([factor * scale for scale in self.scales], matrix)
+
     def widened(self, factor: float) -> _core.Metric:
-        """The metric of a bandwidth that is `factor` times this one."""
+        """The core's part of `times`, which is much quicker to make."""
         return _core.Metric(self._whitening, factor, self.rounding)
 
     def frame(self, origin: Sequence[float], scale: float = 1.0) -> _core.Frame:

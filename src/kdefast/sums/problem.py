@@ -79,8 +79,8 @@ class Request:
         return [max(a, floor * total) for a, total in zip(self.atol, sources.totals, strict=True)]
 
     def summation(self, sources: Sources) -> _core.Summation:
-        atol = self.effective_atol(sources)
-        return _core.Summation(sources.kernel.code, sources.metric.core, self.rtol, atol, self.log)
+        kernel, metric, atol = sources.kernel, sources.metric.core, self.effective_atol(sources)
+        return _core.Summation(kernel.code, metric, self.rtol, atol, self.log, kernel.table)
 
     def zeros(self) -> Floats:
         """The answer when there are no sources."""

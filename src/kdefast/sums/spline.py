@@ -67,7 +67,7 @@ class Spline:
         size = 1 << (2 * self.tap_count).bit_length()
         frequency = np.arange(size // 2 + 1) / size
         gaussian = np.exp(-2 * (np.pi * self.cells * frequency) ** 2)
-        half = np.fft.irfft(gaussian / _spline_spectrum(self.order, frequency) ** 2)[
+        half = np.fft.irfft(gaussian / spline_spectrum(self.order, frequency) ** 2)[
             : self.tap_count // 2 + 1
         ]
         return np.concatenate([half[:0:-1], half]) * math.sqrt(2 * math.pi) * self.cells
@@ -131,14 +131,14 @@ def splines(dims: int, rtol: float, pointwise: bool) -> tuple[Spline, ...]:
     return tuple(useful)
 
 
-def _spline_spectrum(order: int, frequency: Floats) -> Floats:
+def spline_spectrum(order: int, frequency: Floats) -> Floats:
     """The spline's, at frequencies in cycles per cell."""
     return np.sinc(frequency) ** order * (1 - frequency**2) ** _core.alias_zeros(order)
 
 
 def _cells_against_ringing(order: int, negligible: float) -> float:
     """Enough, per bandwidth, that the Gaussian's spectrum has died out where the lattice's ends."""
-    at_the_end = float(_spline_spectrum(order, np.array(0.5)))
+    at_the_end = float(spline_spectrum(order, np.array(0.5)))
     return math.sqrt(-2 * math.log(negligible * at_the_end / 3)) / math.pi
 
 

@@ -98,7 +98,8 @@ class Tree:
 
     def _most_terms(self, uses: float) -> int:
         """So that making series, on several levels, costs well under the pairs they replace."""
-        if self._name == "tree" and self._sources.kernel is GAUSSIAN:
+        kernel = self._sources.kernel
+        if kernel.table is not None or (self._name == "tree" and kernel is GAUSSIAN):
             return 0
         return min(int(0.4 * uses), _MOST_TERMS)
 
