@@ -86,3 +86,62 @@ def logpdf(data, points, bandwidth, kernel="gaussian", weights=None, leave_out=N
 
 def pdf(*args, **kwargs):
     return np.exp(logpdf(*args, **kwargs))
+
+
+def pair_mean(data, weights, function):
+    """The weighted mean of function(x_i - x_j) over all i and j, a block at a time."""
+    data = as_rows(data)
+    shares = np.full(len(data), 1 / len(data)) if weights is None else weights / np.sum(weights)
+    return sum(
+        np.einsum("i,ij...,j", shares[rows], function(data[rows, None] - data), shares)
+        for rows in np.array_split(np.arange(len(data)), len(data) // 200 + 1)
+    )
+
+
+def self_convolution(kernel, dims, r):
+    """The integral of k(x) k(x - r e), in polar coordinates about one centre."""
+    if kernel == "gaussian":
+        return np.pi ** (dims / 2) * np.exp(-(r**2) / 4)
+    support = 1 if kernel in COMPACT_PROFILES else 60
+    nodes, shares = special.roots_legendre(200)
+
+    def profile(s):
+        return np.exp(log_profile(kernel, s))
+
+    def over_sphere(s):
+        if dims == 1:
+            return profile(abs(r - s)) + profile(r + s)
+        widest = np.arccos(np.clip((r**2 + s**2 - support**2) / max(2 * r * s, 1e-300), -1, 1))
+        angles = widest * (nodes + 1) / 2
+        others = profile(np.hypot(r - s * np.cos(angles), s * np.sin(angles)))
+        ring = 2 * np.pi ** ((dims - 1) / 2) / special.gamma((dims - 1) / 2)
+        return ring * widest / 2 * shares @ (others * np.sin(angles) ** (dims - 2))
+
+    kinks = [s for s in (r, abs(support - r)) if 0 < s < support]
+    return integrate.quad(
+        lambda s: profile(s) * s ** (dims - 1) * over_sphere(s), 0, support, points=kinks, limit=200
+    )[0]
+
+
+def lscv(data, bandwidth, kernel="gaussian", weights=None):
+    """The score, and the integral of the estimate's square."""
+    data = as_rows(data)
+    r, dims = distances(data, data, bandwidth), data.shape[1]
+    if kernel == "gaussian":
+        overlaps = self_convolution(kernel, dims, r)
+    else:
+        distinct, places = np.unique(r, return_inverse=True)
+        overlaps = np.array([self_convolution(kernel, dims, each) for each in distinct])[places]
+    shares = np.full(len(data), 1 / len(data)) if weights is None else weights / np.sum(weights)
+    peak, volume = (
+        np.exp(log_peak(kernel, bandwidth, dims)),
+        np.prod(np.diag(root_of(bandwidth, dims))),
+    )
+    square = peak**2 * volume * shares @ overlaps @ shares
+    left_out = pdf(data, data, bandwidth, kernel, weights, np.arange(len(data)))
+    return square - 2 * shares @ left_out, square
+
+
+def mlcv(data, bandwidth, kernel="gaussian", weights=None):
+    logs = logpdf(data, data, bandwidth, kernel, weights, np.arange(len(data)))
+    return np.average(logs, weights=weights)

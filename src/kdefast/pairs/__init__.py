@@ -1,0 +1,1 @@
+"""Sums over all pairs of points of the Gaussian and its derivatives, at many bandwidths."""

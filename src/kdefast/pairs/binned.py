@@ -1,0 +1,108 @@
+"""Pair sums in up to three dimensions: one binning pass serves a whole range of bandwidths."""
+
+import itertools
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from kdefast import _core
+from kdefast.arrays import Cloud, Floats, Indices
+from kdefast.pairs.lags import Lags
+from kdefast.pairs.partition import tabulate
+
+# By dimension: how many times narrower and wider than the first Gaussian a table also serves.
+_NARROWER, _WIDER = (4.0, 2.0, 1.5), (3.0, 2.0, 1.5)
+
+
+class Accuracy(NamedTuple):
+    cells: float  # Steps in one standard deviation, at least.
+    reach: float  # Standard deviations to the table's edge, at least.
+    slack: float  # See `tabulate`.
+
+
+EXACT = Accuracy(2.6, 7.0, 0.0)  # To about 1e-7 of the sum.
+FOR_SELECTION = (Accuracy(2.0, 7.0, 1e-5), Accuracy(1.8, 6.0, 2e-3), Accuracy(1.5, 5.2, 1e-2))
+
+
+class _Table(NamedTuple):
+    weights: Floats
+    extent: int
+    steps: Floats  # Its columns are one step along each of the table's axes, in the data's units.
+
+
+class BinnedPairs:
+    """`PairSums` from tables of lags, which are made as Gaussians of new widths are asked for."""
+
+    def __init__(
+        self, cloud: Cloud, weights: Floats | None, total: float, accuracy: Accuracy
+    ) -> None:
+        self._cloud, self._weights, self._total, self._accuracy = cloud, weights, total, accuracy
+        self._dims = len(cloud.low)
+        self._tables: list[_Table] = []
+
+    def laplacian(self, whitening: Floats, power: int) -> float:
+        sums = self._hermite_sums(whitening, 2 * power)
+        return float(sums.dot(_laplacian_terms(self._dims, power))) if power else sums.item()
+
+    def derivatives(self, whitening: Floats, order: int) -> tuple[float, Floats]:
+        sums = self._hermite_sums(whitening, order)
+        return sums.item(0), sums[_tensor_places(self._dims, order)]
+
+    def partial(self, whitening: Floats, orders: tuple[int, ...]) -> float:
+        """For the derivative that has an even order along each axis."""
+        order = sum(orders)
+        return float(self._hermite_sums(whitening, order).reshape([order + 1] * self._dims)[orders])
+
+    def _hermite_sums(self, whitening: Floats, order: int) -> Floats:
+        # A derivative has a wider spectrum than the Gaussian, and longer tails.
+        cells, reach = self._accuracy.cells + 0.08 * order, self._accuracy.reach + 0.35 * order
+        for table in self._tables:
+            per_step = whitening.dot(table.steps)
+            least, most = _stretches(per_step)
+            if most * cells <= 1 and least * table.extent >= reach:
+                break
+        else:
+            table = self._tabulate(whitening, cells, reach)
+            per_step = whitening.dot(table.steps)
+            self._tables = [table, *self._tables[:7]]
+        return _core.hermite_sums(
+            table.weights, self._dims, table.extent, per_step.ravel().tolist(), reach + 1, order
+        )
+
+    def _tabulate(self, whitening: Floats, cells: float, reach: float) -> _Table:
+        cells *= _NARROWER[self._dims - 1]
+        extent = reach * _WIDER[self._dims - 1]
+        if self._dims == 1 and not self._tables:
+            # Beside another pass over much data, more nodes cost little.
+            cells *= min(max(len(self._cloud.points) / 1e5, 1.0), 100.0)
+            extent = reach * 1.5
+        lags = Lags(cells * whitening, math.ceil(cells * extent))
+        tabulate(lags, self._cloud, self._weights, self._accuracy.slack)
+        steps = np.linalg.inv(whitening) / cells
+        return _Table(lags.folded() / self._total**2, lags.extent, steps)
+
+
+def _stretches(matrix: Floats) -> tuple[float, float]:
+    """The least and the most that it lengthens a vector."""
+    if len(matrix) == 1:
+        return matrix.item(), matrix.item()
+    values = np.linalg.svd(matrix, compute_uv=False)
+    return values.item(-1), values.item(0)
+
+
+@cache
+def _tensor_places(dims: int, order: int) -> Indices:
+    """Where each entry of the tensor of derivatives is in the flat cube of Hermite sums."""
+    places: Indices = ((order + 1) ** (dims - 1 - np.indices((dims,) * order))).sum(axis=0)
+    return places
+
+
+@cache
+def _laplacian_terms(dims: int, power: int) -> Floats:
+    """How often each Hermite sum comes into a power of the Laplacian."""
+    terms = np.zeros((2 * power + 1,) * dims)
+    for axes in itertools.product(range(dims), repeat=power):
+        terms[tuple(2 * axes.count(axis) for axis in range(dims))] += 1
+    return terms.ravel()

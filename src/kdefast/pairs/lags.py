@@ -1,0 +1,153 @@
+"""A table of lags: the weight of the pairs of points at each difference, up to some length.
+
+Its weights are those of a quadrature. With a function that the step resolves and that has died out
+at the table's edge, they give the sum over all pairs. Coordinates here are in steps.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kdefast import _core
+from kdefast.arrays import Cloud, Floats, Indices
+from kdefast.sums.metric import Box
+from kdefast.sums.spline import spline_spectrum
+
+_ORDER = 8  # Of the spline.
+_HAIR = 0.01  # Keeps rounding from losing the points on a box's faces.
+_PAIRS_AT_ONCE = 1 << 20
+
+Spectrum = NDArray[np.complex128]
+
+
+class Part(NamedTuple):
+    """Some of the points."""
+
+    points: Floats
+    weights: Floats | None  # (n, 1)
+
+    def subset(self, rows: Indices) -> "Part":
+        return Part(self.points[rows], None if self.weights is None else self.weights[rows])
+
+    def plus(self, other: "Part") -> "Part":
+        points = np.concatenate([self.points, other.points])
+        if self.weights is None or other.weights is None:
+            return Part(points, None)
+        return Part(points, np.concatenate([self.weights, other.weights]))
+
+    def masses(self) -> Floats:
+        return np.ones(len(self.points)) if self.weights is None else self.weights[:, 0]
+
+
+class Lags:
+    """The table, as it is being filled. Each call adds the pairs of a point in `part` with one in
+    `part` or in `others`."""
+
+    def __init__(self, whitening: Floats, extent: int) -> None:
+        self.dims, self.extent = len(whitening), extent
+        self.is_diagonal = np.count_nonzero(whitening) == self.dims
+        self.matrix = (whitening.diagonal() if self.is_diagonal else whitening).ravel().tolist()
+        self._weights = np.zeros((2 * extent + 1,) * self.dims)
+        self._listed: Floats | None = None  # The lags that were spread one by one.
+
+    def frame(self, origin: list[float]) -> _core.Frame:
+        return _core.Frame(origin, self.matrix)
+
+    def box(self, cloud: Cloud, origin: list[float]) -> Box:
+        spanning = np.array([cloud.low, cloud.high]) if self.is_diagonal else cloud.points
+        return Box(origin, *_core.extent(spanning, self.frame(origin))).grown(_HAIR)
+
+    def box_within(self, part: Part, region: Box) -> Box:
+        ends = _core.extent_inside(part.points, self.frame(region.origin), *region[1:])
+        return Box(region.origin, *ends).grown(_HAIR)
+
+    def nodes(self, box: Box) -> float:
+        """About as many as `correlate` transforms."""
+        return math.prod(b - a + self.extent + _ORDER for a, b in zip(*box[1:], strict=True))
+
+    def correlate(self, part: Part, box: Box, others: Part) -> None:
+        """By binning and the power spectrum. Only the points of `part` in the box count."""
+        from scipy import fft
+
+        room = box.grown(self.extent) if len(others.points) else box
+        shape = [math.ceil(b - a) + _ORDER + 1 for a, b in zip(*room[1:], strict=True)]
+        padding = 0 if len(others.points) else self.extent  # So that no lag wraps round.
+        lengths = [fft.next_fast_len(length + padding, real=True) for length in shape]
+        spectrum = _transform(self._spread(part, box, room, shape), lengths)
+        partners = spectrum
+        if len(others.points):
+            partners = _transform(self._spread(others, room, room, shape), lengths)
+            partners += spectrum
+        spectrum *= partners.conj()
+        self._add_spectrum(spectrum, lengths, blurs=2, zero=0)
+
+    def enumerate(self, part: Part, others: Part, origin: list[float], neighbours: float) -> None:
+        """By listing the pairs, of which each point has about so many."""
+        from scipy.spatial import KDTree
+
+        pool = part.plus(others)
+        image, masses = np.empty(pool.points.shape[::-1]), pool.masses()
+        _core.extent(pool.points, self.frame(origin), image)
+        places = image.T.clip(-1e150, 1e150)  # Their squares must not overflow.
+        tree, step = KDTree(places), max(1, int(_PAIRS_AT_ONCE / (neighbours + 1)))
+        table = Box([0.0] * self.dims, [0.0] * self.dims, [0.0] * self.dims).grown(self.extent)
+        for start in range(0, len(part.points), step):
+            some = KDTree(places[start : min(start + step, len(part.points))])
+            near = some.sparse_distance_matrix(tree, self.extent, output_type="ndarray")
+            first, second = near["i"] + start, near["j"]
+            lags = pool.points[first] - pool.points[second]
+            pairs = Part(lags, (masses[first] * masses[second])[:, None])
+            nodes = self._spread(pairs, table, table, [2 * self.extent + _ORDER + 1] * self.dims)
+            self._listed = nodes if self._listed is None else self._listed + nodes
+
+    def add_own_pairs(self, part: Part) -> None:
+        """Only each point with itself."""
+        self._weights[(self.extent,) * self.dims] += np.square(part.masses()).sum()
+
+    def folded(self) -> Floats:
+        """The finished table, in the layout of csrc/lags.hpp."""
+        from scipy import fft
+
+        if self._listed is not None:
+            lengths = [fft.next_fast_len(length, real=True) for length in self._listed.shape]
+            zero = self.extent + _ORDER // 2 - 1  # A stencil starts before its centre.
+            self._add_spectrum(_transform(self._listed, lengths), lengths, blurs=1, zero=zero)
+        half = (self._weights + np.flip(self._weights))[self.extent :]
+        half[0] /= 2
+        return half.ravel()
+
+    def _spread(self, part: Part, box: Box, room: Box, shape: list[int]) -> Floats:
+        """The points in a box, onto nodes that start at the low corner of `room`."""
+        nodes = np.empty(math.prod(shape))
+        low, high = ([a - b for a, b in zip(end, room.low, strict=True)] for end in box[1:])
+        lattice = _core.Lattice(nodes, shape, _ORDER, self.frame(box.origin), room.low, low, high)
+        lattice.spread(*part)
+        return nodes.reshape(shape)
+
+    def _add_spectrum(self, spectrum: Spectrum, lengths: list[int], blurs: int, zero: int) -> None:
+        """Undo the spline's blurs, and transform back, keeping the lags round the node `zero`."""
+        from scipy import fft
+
+        kept, workers = np.arange(zero - self.extent, zero + self.extent + 1), _core.thread_count()
+        table: NDArray[Any] = spectrum
+        for axis, length in enumerate(lengths):
+            is_last = axis == self.dims - 1
+            frequency = (fft.rfftfreq if is_last else fft.fftfreq)(length)
+            sharpening = spline_spectrum(_ORDER, frequency) ** -blurs
+            table *= sharpening.reshape(-1, *[1] * (self.dims - axis - 1))
+            inverse = fft.irfft if is_last else fft.ifft
+            table = inverse(table, length, axis, overwrite_x=True, workers=workers)
+            table = table.take(kept, axis, mode="wrap")
+        self._weights += table
+
+
+def _transform(nodes: Floats, lengths: list[int]) -> Spectrum:
+    """An axis at a time, so that no line of mere padding is transformed."""
+    from scipy import fft
+
+    spectrum: Spectrum = fft.rfft(nodes, lengths[-1], workers=_core.thread_count())
+    for axis in reversed(range(nodes.ndim - 1)):
+        spectrum = fft.fft(spectrum, lengths[axis], axis, None, True, _core.thread_count())
+    return spectrum

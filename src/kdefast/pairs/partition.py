@@ -1,0 +1,173 @@
+"""Cutting data of any range into parts whose pairs are quick to tabulate.
+
+A dense part is binned at the table's step, and a sparse one has its pairs listed. So the cost
+follows the room that the data fills, and not its range.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kdefast import _core
+from kdefast.arrays import Cloud, Flags, Floats, Indices, probe_rows
+from kdefast.kernels import KERNELS
+from kdefast.pairs.lags import Lags, Part
+from kdefast.sums.metric import Box
+
+_PROBE_SIZE = 1024
+_MOST_NODES = 1.2e7  # In one transform.
+_NODES_PER_PAIR = 6  # That are transformed in the time that it takes to list a pair.
+_WORTH_SKIPPING = 1e6  # In nodes.
+
+
+def tabulate(lags: Lags, cloud: Cloud, weights: Floats | None, slack: float) -> None:
+    """Add every pair, but for costly tails that hold up to a share `slack` of the near ones."""
+    whole = Part(cloud.points, weights)
+    partition = _Partition(lags, slack)
+    partition.add(whole, whole.subset(np.arange(0)), cloud)
+    while partition.waiting:
+        part, others = partition.waiting.pop()
+        partition.add(part, others, Cloud.of(part.points))
+
+
+class _Survey(NamedTuple):
+    """What a probe says of a part. Two points are near if the table holds their lag."""
+
+    probe: Floats
+    neighbours: Floats  # Of each point of the probe.
+    closeness: Floats  # The weight of the near pairs that each stands for.
+    listing: float  # The cost of listing the pairs, in nodes.
+    binning: float  # The least cost of binning: the nodes that the part fills.
+
+
+class _Partition:
+    def __init__(self, lags: Lags, slack: float) -> None:
+        self.waiting: list[tuple[Part, Part]] = []
+        self._lags, self._slack = lags, slack
+        self._spare: float | None = None  # The closeness that may still be skipped.
+        self._table_size = float(2 * lags.extent) ** lags.dims
+
+    def add(self, part: Part, others: Part, cloud: Cloud) -> None:
+        """Add the pairs of a point in `part` with one in either, or leave its pieces waiting."""
+        lags = self._lags
+        box = lags.box(cloud, cloud.centre())
+        if self._is_quick(box, part) and len(part.points) ** 2 > self._table_size / 100:
+            return lags.correlate(part, box, others)
+
+        survey = self._survey(part, others)
+        closeness = float(survey.closeness.sum())
+        if self._spare is None:
+            self._spare = self._slack * closeness
+        if min(survey.listing, survey.binning) > _WORTH_SKIPPING and closeness < self._spare:
+            self._spare -= closeness
+            return lags.add_own_pairs(part)
+        densest = survey.probe[survey.neighbours.argmax()].tolist()
+        if survey.listing <= min(survey.binning, lags.nodes(box)):
+            near = self._touched(others, part)
+            return lags.enumerate(part, near, densest, float(survey.neighbours.mean()))
+
+        core, filled = self._widened(part, self._core_of(survey, densest), lags.box(cloud, densest))
+        if 2 * lags.nodes(filled) < lags.nodes(box):
+            halo = self._cut_off(part, others, core)
+            if self._is_quick(filled, part):  # It is most of the data, so it is not copied.
+                return lags.correlate(part, filled, halo)
+            self.waiting.append((self._inside(part, core), halo))
+        elif lags.nodes(box) <= min(_MOST_NODES, 16 * survey.binning) or self._is_quick(box, part):
+            lags.correlate(part, box, others)
+        else:
+            half = _lower_half(box)
+            self.waiting.append((self._inside(part, half), self._cut_off(part, others, half)))
+
+    def _is_quick(self, box: Box, part: Part) -> bool:
+        """Whether binning the whole box costs little more than any other way could."""
+        affordable = max(2e4, 2 * self._table_size, len(part.points) / 2)
+        return self._lags.nodes(box) <= min(affordable, _MOST_NODES)
+
+    def _survey(self, part: Part, others: Part) -> _Survey:
+        count = len(part.points)
+        probe = part.subset(probe_rows(count, _PROBE_SIZE))
+
+        def near(among: Part, own: bool) -> Floats:
+            """The number and the weight of the points near each of the probe's."""
+            some = among.subset(probe_rows(len(among.points), _PROBE_SIZE))
+            columns = np.stack([np.ones(len(some.points)), some.masses()], axis=1)
+            skip = np.arange(len(columns)) if own else None
+            sums = self._sums_within_reach(Part(some.points, columns), probe.points, skip)
+            return sums * (len(among.points) / len(columns))
+
+        neighbours, weights = near(part, True) + (near(others, False) if len(others.points) else 0)
+        each = count / len(probe.points)
+        listing = count * float(neighbours.mean()) * _NODES_PER_PAIR
+        binning = self._table_size * max(1.0, float((each / (neighbours + each)).sum()))
+        return _Survey(probe.points, neighbours, each * weights * probe.masses(), listing, binning)
+
+    def _touched(self, others: Part, part: Part) -> Part:
+        """Only the others that are near the part, if it is small enough to find them quickly."""
+        if len(others.points) == 0 or len(part.points) > 4 * _PROBE_SIZE:
+            return others
+        counts = self._sums_within_reach(Part(part.points, None), others.points, None)
+        return others.subset(np.flatnonzero(counts))
+
+    def _sums_within_reach(self, sources: Part, targets: Floats, skip: Indices | None) -> Floats:
+        columns = 1 if sources.weights is None else sources.weights.shape[1]
+        metric = _core.Metric(self._lags.matrix, self._lags.extent, 1e-15)
+        counting = _core.Summation(KERNELS["uniform"].code, metric, 0.1, [0.0] * columns, False)
+        return _core.direct_sum(counting, *sources, targets, skip)
+
+    def _core_of(self, survey: _Survey, origin: list[float]) -> Box:
+        """Round the points that have too many neighbours to list, and that matter."""
+        order = np.argsort(survey.neighbours)
+        running = np.cumsum(survey.closeness[order])
+        matter = order[running >= self._slack / 4 * running[-1]]
+        crowded = survey.neighbours[matter] ** 2 * _NODES_PER_PAIR > self._table_size
+        dense = survey.probe[matter[crowded] if crowded.any() else matter]
+        # The fraction keeps the faces clear of any points that are a whole number of steps apart.
+        return self._lags.box(Cloud.of(dense), origin).grown(self._lags.extent / len(origin) + 0.37)
+
+    def _widened(self, part: Part, core: Box, whole: Box) -> tuple[Box, Box]:
+        """With its faces as far from the crowd as costs little, and the box that is then filled."""
+        lags, wider = self._lags, core.grown(2 * self._lags.extent)
+        filled = lags.box_within(part, wider)
+        if lags.nodes(filled) < 1.5 * lags.nodes(core):
+            core = wider
+        else:
+            filled = lags.box_within(part, core)
+        low = [a if a > b else -np.inf for a, b in zip(core.low, whole.low, strict=True)]
+        high = [a if a < b else np.inf for a, b in zip(core.high, whole.high, strict=True)]
+        core = Box(core.origin, low, high)
+        return core, _overlap(core, filled)
+
+    def _cut_off(self, part: Part, others: Part, box: Box) -> Part:
+        """Leave the points outside a box waiting, and return the others of those inside it."""
+        extent = self._lags.extent
+        shell = part.subset(np.flatnonzero(~self._within(part, box.grown(-extent))))
+        is_rim = self._within(shell, box)
+        outside = shell.subset(np.flatnonzero(~is_rim))
+        round_outside = self._lags.box(Cloud.of(outside.points), box.origin)
+        self.waiting.append(
+            (outside, self._near(shell.subset(np.flatnonzero(is_rim)).plus(others), round_outside))
+        )
+        return self._near(outside.plus(others), box)
+
+    def _inside(self, part: Part, box: Box) -> Part:
+        return part.subset(np.flatnonzero(self._within(part, box)))
+
+    def _near(self, part: Part, box: Box) -> Part:
+        return self._inside(part, box.grown(self._lags.extent))
+
+    def _within(self, part: Part, box: Box) -> Flags:
+        marks = np.zeros(len(part.points), np.uint8)
+        if marks.size:
+            _core.weight_inside(part.points, None, self._lags.frame(box.origin), *box[1:], marks)
+        return marks.view(bool)
+
+
+def _overlap(a: Box, b: Box) -> Box:
+    return Box(a.origin, list(map(max, a.low, b.low)), list(map(min, a.high, b.high)))
+
+
+def _lower_half(box: Box) -> Box:
+    axis = int(np.subtract(box.high, box.low).argmax())
+    low, high = [-np.inf] * len(box.low), [np.inf] * len(box.low)
+    high[axis] = box.low[axis] / 2 + box.high[axis] / 2
+    return Box(box.origin, low, high)
