@@ -1,17 +1,31 @@
 """From kernel sums to densities: normalisation, logarithms and leaving one out."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from kdefast.arrays import Cloud, Floats
-from kdefast.bandwidth.resolve import Bandwidth, resolve_bandwidth
 from kdefast.door.options import read_name, read_tolerances
 from kdefast.door.sample import Sample
-from kdefast.kernels import KERNELS_AND_ALIASES
+from kdefast.kernels import KERNELS_AND_ALIASES, Kernel
+from kdefast.sums.metric import Metric
 from kdefast.sums.planner import METHOD_NAMES, planner
 from kdefast.sums.problem import Request, Sources
+
+
+class Settings(NamedTuple):
+    """Everything about an estimate but its sample and its bandwidth."""
+
+    kernel: Kernel
+    rtol: float = 1e-6
+    atol: float = 0.0
+    method: str = "auto"
+
+
+def read_settings(kernel: Any, rtol: Any, atol: Any, method: Any) -> Settings:
+    radial = read_name(kernel, "kernel", KERNELS_AND_ALIASES)
+    return Settings(radial, *read_tolerances(rtol, atol), read_name(method, "method", METHOD_NAMES))
 
 
 class Estimate:
@@ -19,14 +33,9 @@ class Estimate:
 
     __slots__ = ("atol", "kernel", "log_peak", "method", "metric", "rtol", "sample", "sums")
 
-    def __init__(
-        self, sample: Sample, bandwidth: Bandwidth, kernel: Any, rtol: Any, atol: Any, method: Any
-    ) -> None:
-        self.sample = sample
-        self.kernel = read_name(kernel, "kernel", KERNELS_AND_ALIASES)
-        self.rtol, self.atol = read_tolerances(rtol, atol)
-        self.method = read_name(method, "method", METHOD_NAMES)
-        self.metric = resolve_bandwidth(bandwidth, sample, self.kernel)
+    def __init__(self, sample: Sample, metric: Metric, settings: Settings) -> None:
+        self.sample, self.metric = sample, metric
+        self.kernel, self.rtol, self.atol, self.method = settings
         self.metric.require_measurable(sample.cloud, "data")
         #: The log of the density at the centre of a kernel that has all the weight.
         self.log_peak = self.kernel.log_peak(len(self.metric.scales)) - self.metric.log_volume

@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 
 from kdefast import pickling
 from kdefast.arrays import Floats
-from kdefast.bandwidth.resolve import Bandwidth
+from kdefast.bandwidth.resolve import Bandwidth, resolve_bandwidth
 from kdefast.door.options import read_nan_policy
 from kdefast.door.points import Targets, read_targets
-from kdefast.door.sample import read_sample
-from kdefast.estimate import Estimate
+from kdefast.door.sample import Sample, read_sample
+from kdefast.estimate import Estimate, Settings, read_settings
 from kdefast.grid import Grid, make_grid
 from kdefast.sums.planner import Plan
 
@@ -32,16 +32,15 @@ class KDE:
         One row per point: an array, a list, or a pandas or Polars series or frame.
     bandwidth : float, array_like, str or callable
         A number h, one number per axis, or the matrix H (``h^2 I`` for a number). h is the standard
-        deviation of a Gaussian kernel and the radius of a compact one. Or a rule: ``"silverman"``
-        (which ``"auto"`` means), ``"normal"`` or ``"scott"``. Or a function that takes the rows
-        in use and returns any of these.
+        deviation of a Gaussian kernel and the radius of a compact one. Or the name of a selector:
+        see `select_bandwidth`. Or a function that takes the rows in use and returns any of these.
     kernel : str
         ``"gaussian"``, ``"epanechnikov"``, ``"uniform"``, ``"triangular"``, ``"biweight"``,
         ``"triweight"``, ``"tricube"``, ``"cosine"`` or ``"exponential"``. All are radial.
     weights : array_like, shape (n,), optional
         Non-negative, in any scale. A row of weight zero does not count.
     n_effective : float, optional
-        The sample size that rules use, by default ``sum(w)^2 / sum(w^2)``. With
+        The sample size that selectors use, by default ``sum(w)^2 / sum(w^2)``. With
         ``weights.sum()``, the weights are counts and act as repeated rows.
     rtol, atol : float
         Every density is within ``atol + rtol * exact`` of the exact sum.
@@ -74,13 +73,12 @@ class KDE:
         nan_policy: str = "raise",
     ) -> None:
         sample = read_sample(data, weights, n_effective, read_nan_policy(nan_policy), own=True)
-        self._estimate = Estimate(sample, bandwidth, kernel, rtol, atol, method)
+        self._estimate = _estimate(sample, bandwidth, read_settings(kernel, rtol, atol, method))
 
     @property
     def bandwidth(self) -> float | Floats:
         """h in one dimension, and otherwise H. Passing it back gives the same estimate."""
-        scales = self._estimate.metric.scales
-        return scales[0] if len(scales) == 1 else self.H
+        return self._estimate.metric.as_bandwidth()
 
     @property
     def H(self) -> Floats:
@@ -227,4 +225,9 @@ def density(
     1.0
     """
     sample = read_sample(data, weights, n_effective, read_nan_policy(nan_policy), own=False)
-    return make_grid(Estimate(sample, bandwidth, kernel, rtol, atol, method), size, limits)
+    settings = read_settings(kernel, rtol, atol, method)
+    return make_grid(_estimate(sample, bandwidth, settings), size, limits)
+
+
+def _estimate(sample: Sample, bandwidth: Bandwidth, settings: Settings) -> Estimate:
+    return Estimate(sample, resolve_bandwidth(bandwidth, sample, settings.kernel), settings)

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from kdefast.bandwidth.given import read_bandwidth
 from kdefast.door.points import Schema
 from kdefast.door.sample import read_sample
-from kdefast.estimate import Estimate
+from kdefast.estimate import Estimate, read_settings
 
 VERSION = 1
 
@@ -43,6 +44,5 @@ def estimate_from(state: dict[str, Any]) -> Estimate:
         state["origin"],
         state["omit_missing"],
     )
-    return Estimate(
-        sample, state["bandwidth"], state["kernel"], state["rtol"], state["atol"], state["method"]
-    )
+    settings = read_settings(state["kernel"], state["rtol"], state["atol"], state["method"])
+    return Estimate(sample, read_bandwidth(state["bandwidth"], sample.rows.schema), settings)

@@ -18,7 +18,7 @@ NO_SPREAD = [
 ]
 
 
-@pytest.mark.parametrize("rule", ["auto", "scott"])
+@pytest.mark.parametrize("rule", ["auto", "scott", "lscv"])
 @pytest.mark.parametrize(("data", "message"), NO_SPREAD)
 def test_a_rule_names_what_is_degenerate(rule, data, message):
     with pytest.raises(ValueError, match=message):

@@ -6,7 +6,7 @@ from scipy import stats
 
 from kdefast import KDE
 
-RULES = ["auto", "silverman", "normal", "scott"]
+RULES = ["silverman", "normal", "scott"]
 
 
 @pytest.mark.parametrize("dims", [1, 2, 5])
@@ -34,9 +34,11 @@ def test_silverman_falls_back_on_the_deviation_when_the_quartiles_tie(jitter):
     assert KDE(data, "silverman").bandwidth == pytest.approx(1.77476, abs=1e-5)
 
 
-def test_the_default_is_not_moved_by_a_far_outlier():
+def test_silverman_is_not_moved_by_a_far_outlier():
     data = mixture(np.random.default_rng(0), 1000, 2) ** 3
-    assert_allclose(KDE(np.r_[data, [[1e12, 1e12]]]).H, KDE(data).H, rtol=0.05)
+    assert_allclose(
+        KDE(np.r_[data, [[1e12, 1e12]]], "silverman").H, KDE(data, "silverman").H, rtol=0.05
+    )
 
 
 @pytest.mark.parametrize("rule", RULES)

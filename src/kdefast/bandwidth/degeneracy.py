@@ -32,6 +32,15 @@ def require_spread(sample: Sample) -> None:
         )
 
 
+def require_two_points(sample: Sample) -> None:
+    """Whatever size is stated, leaving a point out must leave some weight."""
+    if sample.own_size < 1.5:
+        raise ValueError(
+            "cross-validation needs at least two points, but one row has all or nearly all of the "
+            f"weight. {_WAY_OUT}."
+        )
+
+
 def require_full_rank(sample: Sample, scales: Floats, correlation: Floats | None = None) -> None:
     """Refuse data on a line or plane, and a `correlation` that far outliers have made singular."""
     if len(scales) == 1 or (correlation is not None and not _dependent_axes(correlation)):
@@ -57,9 +66,13 @@ def _scatter_of_directions(points: Floats, scales: Floats) -> Floats:
     """Has the rank of the covariance, but a far point counts no more than a near one."""
     offsets = (points - np.median(points, axis=0)) / scales
     offsets -= offsets[np.abs(offsets).max(axis=1).argmin()]
-    lengths = np.abs(offsets).max(axis=1, keepdims=True)
-    offsets /= np.maximum(lengths, np.median(lengths) or 1.0)
-    scatter = np.einsum("ij,ik->jk", offsets, offsets)
+    # Far-apart clusters lie on a line as a whole, but the steps within them do not.
+    ordered, stride = points[points[:, 0].argsort()], len(points) // 16 + 1
+    scatter = np.zeros((len(scales), len(scales)))
+    for vectors in (offsets, (ordered[stride:] - ordered[:-stride]) / scales):
+        lengths = np.abs(vectors).max(axis=1, keepdims=True)
+        vectors /= np.maximum(lengths, np.median(lengths) or 1.0)
+        scatter += np.einsum("ij,ik->jk", vectors, vectors)
     norms = np.sqrt(scatter.diagonal()).clip(1e-300)
     return np.asarray(scatter / norms / norms[:, None])
 

@@ -1,5 +1,6 @@
 """A bandwidth given as a number, one number per axis, or a matrix."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from kdefast.arrays import Floats
 from kdefast.door.points import Schema, in_data_order, rows_in_data_order
 from kdefast.door.tables import read_table
+from kdefast.kernels import Kernel
+from kdefast.summaries import Spread
 from kdefast.sums.metric import Metric
 
 _NARROWEST, _WIDEST = 1e-300, 1e300
@@ -15,9 +18,9 @@ _NARROWEST, _WIDEST = 1e-300, 1e300
 def read_bandwidth(given: Any, schema: Schema) -> Metric:
     dims = schema.dims
     if isinstance(given, float):
-        return metric_of_scales([float(given)] * dims)
+        return _metric_of_scales([float(given)] * dims)
     if given is None:
-        raise TypeError("bandwidth is None. Give a number, a matrix or the name of a rule.")
+        raise TypeError("bandwidth is None. Give a number, a matrix or the name of a selector.")
     given = rows_in_data_order(in_data_order(given, schema, "bandwidth"), schema)
     values = read_table(given, "bandwidth").values
     if values.shape == (dims, dims):
@@ -27,10 +30,33 @@ def read_bandwidth(given: Any, schema: Schema) -> Metric:
             f"bandwidth has shape {values.shape}, but for data in {dims} dimensions it must be one "
             f"number, {dims} numbers (one per axis) or a {dims} x {dims} matrix."
         )
-    return metric_of_scales(np.broadcast_to(values, dims).tolist())
+    return _metric_of_scales(np.broadcast_to(values, dims).tolist())
 
 
-def metric_of_scales(scales: list[float]) -> Metric:
+def read_bandwidths(given: Any, schema: Schema) -> tuple[list[Metric], tuple[int, ...]]:
+    """A sequence of bandwidths, or one alone, and the shape of one result for each."""
+    if not isinstance(given, list | tuple):
+        given = rows_in_data_order(in_data_order(given, schema, "bandwidths"), schema)
+        given = read_table(given, "bandwidths").values
+        if given.ndim == 0:
+            return [read_bandwidth(given, schema)], ()
+    if len(given) == schema.dims > 1 and all(np.shape(row) == (schema.dims,) for row in given):
+        with suppress(ValueError):  # Unless it is a bandwidth matrix, each row is a bandwidth.
+            return [read_bandwidth(given, schema)], ()
+    return [read_bandwidth(each, schema) for each in given], (len(given),)
+
+
+def metric_of_spread(gaussian: Spread, kernel: Kernel) -> Metric:
+    """A Gaussian's bandwidth, carried over to the kernel."""
+    scales = gaussian.deviations * kernel.per_gaussian_bandwidth(len(gaussian.deviations))
+    if np.count_nonzero(gaussian.correlation) == len(scales):
+        return _metric_of_scales(scales.tolist())
+    if scales.min() < 1e-154 or scales.max() > 1e154:
+        raise ValueError("the data's covariance is beyond the range of float64. Change its units.")
+    return _metric_of_matrix(gaussian.correlation * np.outer(scales, scales))
+
+
+def _metric_of_scales(scales: list[float]) -> Metric:
     for scale in scales:
         if not _NARROWEST <= scale <= _WIDEST:
             need = "between 1e-300 and 1e300" if 0 < scale < np.inf else "positive and finite"

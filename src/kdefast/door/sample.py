@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kdefast.arrays import Cloud, Floats
+from kdefast.arrays import Cloud, Floats, Indices
 from kdefast.door.options import read_number
 from kdefast.door.rows import Rows, read_rows
 
@@ -28,8 +28,13 @@ class Sample:
 
     @property
     def n_effective(self) -> float:
-        if self.stated_size is not None:
-            return self.stated_size
+        return self.stated_size or self.own_size
+
+    @property
+    def own_size(self) -> float:
+        """One over the chance that two draws from the sample are the same observation."""
+        if self.weights_are_counts:
+            return self.total / self.unit
         if self.weights is None:
             return self.total
         return self.total**2 / float(np.einsum("ij,ij", self.weights, self.weights))
@@ -37,6 +42,19 @@ class Sample:
     @property
     def weights_are_counts(self) -> bool:
         return math.isclose((self.stated_size or 0) * self.unit, self.total, rel_tol=_SAME)
+
+    def mean_of(self, values: Floats) -> float:
+        """Weighted, of one value for each row."""
+        terms = values if self.weights is None else values * self.weights[:, 0]
+        return float(terms.sum()) / self.total
+
+    def subset(self, rows: Indices) -> "Sample":
+        """Some of its rows, with their share of a stated size."""
+        weights = None if self.weights is None else self.weights[rows]
+        total = float(len(rows) if weights is None else weights.sum())
+        size = self.stated_size and self.stated_size * total / self.total
+        kept = Rows(Cloud.of(self.cloud.points[rows]), None, self.rows.schema, len(rows))
+        return Sample(kept, weights, self.unit, total, size)
 
     def as_given(self) -> tuple[Floats, Floats | None]:
         """Data, less the origin, and weights that would be read as this sample."""

@@ -1,0 +1,133 @@
+"""What a sample says about its density, through sums over its pairs of points.
+
+Lengths are in units of a reference bandwidth, in which the data is roughly a sphere. Densities are
+in units of the standard normal's peak, which keeps ``(2 pi)^(-d/2)`` out of every formula.
+"""
+
+import math
+from typing import TypeAlias
+
+import numpy as np
+
+from kdefast.arrays import Floats
+from kdefast.bandwidth.forms import at_least, definite
+from kdefast.door.sample import Sample
+from kdefast.pairs.interface import PairSums, laplacian_at_zero
+from kdefast.summaries import Spread
+
+#: Of a Gaussian. A number stands for that multiple of the identity.
+Covariance: TypeAlias = float | Floats
+
+_PILOT_FLOOR = 4.5  # Times the floor's variance. Derivatives see a comb that a density does not.
+
+
+class Evidence:
+    def __init__(
+        self,
+        sample: Sample,
+        pairs: PairSums,
+        whitening: Floats,
+        floors: Floats | None = None,
+        room: float = 1.0,
+    ) -> None:
+        """`whitening` leads from the data's units to these, and `floors` are in the data's.
+
+        `room` is the volume that the data fills, if that is more than the unit sphere's.
+        """
+        self.sample, self.pairs, self.whitening, self.room = sample, pairs, whitening, room
+        self.dims, self.size = len(whitening), sample.n_effective
+        self.own = 1 / sample.own_size  # The weight of the pairs of an observation with itself.
+        self.roughness = 2 ** (-self.dims / 2)  # The integral of the kernel's square.
+        #: No bandwidth matrix may be narrower than this in any direction.
+        self.floor = np.zeros((self.dims, self.dims))
+        #: Nor, so, may any be narrower than this in all of them.
+        self.narrowest = 0.0
+        self.floors, self._is_round = floors, True
+        if floors is not None and floors.any():
+            root = whitening * floors
+            self.floor, variances = root @ root.T, np.linalg.svd(root, compute_uv=False) ** 2
+            self.narrowest = math.sqrt(variances[-1]) if floors.all() else 0.0
+            self._is_round = variances[-1] >= variances[0] * (1 - 1e-9)
+
+    def in_units_of(self, covariance: Covariance) -> "Evidence":
+        return Evidence(self.sample, self.pairs, self.whiten(covariance)[0], self.floors)
+
+    def kernel(self, width: float) -> Covariance:
+        """The round Gaussian of a width, widened wherever it is under the floor."""
+        return self._at_least(width, 1.0)
+
+    def pilot(self, width: float) -> Covariance:
+        """Likewise, for estimating derivatives."""
+        return self._at_least(width, _PILOT_FLOOR)
+
+    def _at_least(self, width: float, floors: float) -> Covariance:
+        if self._is_round:
+            return max(width**2, floors * self.narrowest**2)
+        return at_least(self.matrix(width**2), floors * self.floor)
+
+    def whiten(self, covariance: Covariance) -> tuple[Floats, float]:
+        """The map from the data's units to a Gaussian's, and that Gaussian's peak."""
+        if isinstance(covariance, float):
+            return self.whitening * covariance**-0.5, covariance ** (-self.dims / 2)
+        inverse = self._inverse_root(covariance)
+        return inverse @ self.whitening, float(inverse.diagonal().prod())
+
+    def _inverse_root(self, covariance: Covariance) -> Floats:
+        return np.tril(np.linalg.inv(np.linalg.cholesky(self.matrix(covariance))))
+
+    def matrix(self, covariance: Covariance) -> Floats:
+        return covariance * np.eye(self.dims) if isinstance(covariance, float) else covariance
+
+    def overlap(self, covariance: Covariance) -> float:
+        """The mean over all pairs of a Gaussian density at their difference."""
+        whitening, peak = self.whiten(covariance)
+        return peak * self.pairs.laplacian(whitening, 0)
+
+    def derivatives(self, covariance: Covariance, order: int) -> tuple[float, Floats]:
+        """The overlap, and the same mean of the Gaussian's second or fourth derivatives."""
+        inverse = self._inverse_root(covariance)
+        value, tensor = self.pairs.derivatives(inverse @ self.whitening, order)
+        for _ in range(order):
+            tensor = np.tensordot(tensor, inverse, (0, 0))
+        peak = float(inverse.diagonal().prod())
+        return peak * value, peak * tensor
+
+    def functional(self, power: int, width: float) -> float:
+        """The size of the integral of f times a power of its Laplacian, by a pilot of some width.
+
+        In one dimension, that is the integral of the square of f's derivative of order `power`.
+        """
+        width = max(width, math.sqrt(_PILOT_FLOOR) * self.narrowest)
+        whitening, peak = self.whiten(self.pilot(width))
+        return abs(peak * self.pairs.laplacian(whitening, power)) / width ** (2 * power)
+
+    def best_pilot(self, power: int, stages: int) -> float:
+        """The width at which each point's pair with itself cancels the bias of a functional.
+
+        That depends on the next functional, and after some stages the data is taken to be normal.
+        """
+        if stages:
+            following = self.functional(power + 1, self.best_pilot(power + 1, stages - 1))
+        else:
+            normal = abs(laplacian_at_zero(self.dims, power + 1)) / 2 ** (power + 1)
+            following = normal * self.roughness / self.room
+        ratio = 2 * abs(laplacian_at_zero(self.dims, power)) / (self.size * following)
+        return float(ratio ** (1 / (self.dims + 2 * power + 2)))
+
+    def best_width(self, curvature: float) -> float:
+        """Of the round kernel with the least asymptotic error, given the functional of power 2."""
+        return float(
+            (self.dims * self.roughness / (self.size * curvature)) ** (1 / (self.dims + 4))
+        )
+
+    def unit_density(self) -> float:
+        """In the data's units."""
+        return float(np.exp(np.log(self.whitening.diagonal() / math.sqrt(2 * math.pi)).sum()))
+
+    def in_data_units(self, covariance: Covariance) -> Spread:
+        root = np.linalg.inv(self.whitening)
+        scales = np.abs(root).max(axis=1)  # Taken out, so that no square overflows.
+        root /= scales[:, None]
+        matrix = root @ self.matrix(covariance) @ root.T
+        deviations = np.sqrt(matrix.diagonal())
+        return definite(Spread(scales * deviations, matrix / deviations / deviations[:, None]))

@@ -1,0 +1,85 @@
+"""The cross-validation scores of given bandwidths, in the data's own units."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from kdefast.bandwidth.cross_validation import (
+    biased_score,
+    least_squares_criterion,
+    smoothed_criterion,
+)
+from kdefast.bandwidth.degeneracy import require_spread, require_two_points
+from kdefast.bandwidth.evidence import Evidence
+from kdefast.bandwidth.roughness import relative_roughness
+from kdefast.bandwidth.selectors import SEARCHES
+from kdefast.bandwidth.study import study
+from kdefast.door.sample import Sample
+from kdefast.estimate import Estimate, Settings
+from kdefast.kernels import GAUSSIAN, Kernel
+from kdefast.pairs.binned import EXACT, BinnedPairs
+from kdefast.sums.metric import Metric
+
+Scores = Callable[[Sample, list[Metric], Kernel], Iterator[float]]
+
+
+def _least_squares(sample: Sample, metrics: list[Metric], kernel: Kernel) -> Iterator[float]:
+    require_two_points(sample)
+    dims = sample.rows.schema.dims
+    if kernel is GAUSSIAN and dims <= 2 and sample.weights is None:
+        for evidence in _in_units_of_each(sample, metrics):
+            yield least_squares_criterion(evidence)(1.0) * evidence.unit_density()
+        return
+    own, stated = 1 / sample.own_size, 1 / sample.n_effective
+    for metric in metrics:
+        others = (relative_roughness(sample, metric, kernel) - own) / (1 - own)
+        alone = np.exp(kernel.log_roughness(dims) - metric.log_volume)
+        left_out = Estimate(sample, metric, Settings(kernel, 1e-7)).leaving_one_out(log=False)
+        yield (stated + (1 - stated) * others) * alone - 2 * sample.mean_of(left_out)
+
+
+def _likelihood(sample: Sample, metrics: list[Metric], kernel: Kernel) -> Iterator[float]:
+    for metric in metrics:
+        yield sample.mean_of(Estimate(sample, metric, Settings(kernel)).leaving_one_out(log=True))
+
+
+def _biased(sample: Sample, metrics: list[Metric], kernel: Kernel) -> Iterator[float]:
+    _require_served("bcv", sample, kernel)
+    for evidence in _in_units_of_each(sample, metrics):
+        yield biased_score(evidence, 1.0) * evidence.unit_density()
+
+
+def _smoothed(sample: Sample, metrics: list[Metric], kernel: Kernel) -> Iterator[float]:
+    _require_served("scv", sample, kernel)
+    require_spread(sample)
+    found = study(sample, "full")
+    criterion, evidence = smoothed_criterion(found), found.evidence
+    for metric in metrics:
+        root = evidence.whitening @ np.linalg.inv(metric.whitening())
+        if not 1e-50 < np.abs(root).max() < 1e50:
+            raise ValueError('"scv" scores bandwidths within 1e50 times the scale of the data.')
+        covariance = root @ root.T if evidence.dims > 1 else math.pow(root.item(), 2)
+        yield criterion(covariance)(covariance) * evidence.unit_density()
+
+
+def _in_units_of_each(sample: Sample, metrics: list[Metric]) -> Iterator[Evidence]:
+    pairs = BinnedPairs(sample.cloud, sample.weights, sample.total, EXACT)
+    return (Evidence(sample, pairs, metric.whitening()) for metric in metrics)
+
+
+def _require_served(name: str, sample: Sample, kernel: Kernel) -> None:
+    SEARCHES[name].require_dims(sample.rows.schema.dims, "scalar")
+    if kernel is not GAUSSIAN:
+        raise ValueError(
+            f'the "{name}" score is defined for the Gaussian kernel, not {kernel.name}. The "lscv" '
+            'and "mlcv" scores serve every kernel.'
+        )
+
+
+CRITERIA: dict[str, Scores] = {
+    "lscv": _least_squares,
+    "mlcv": _likelihood,
+    "bcv": _biased,
+    "scv": _smoothed,
+}

@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from datasets import flight_delays, z
+from numpy.testing import assert_allclose
+
+from kdefast import KDE, select_bandwidth
+
+NAMES = ["auto", "sj", "plugin", "isj", "lscv", "mlcv", "bcv", "scv"]
+
+
+def count_modes(kde, low, high):
+    slopes = np.diff(kde.pdf(np.linspace(low, high, 2001)))
+    return np.count_nonzero((slopes[:-1] > 0) & (slopes[1:] <= 0))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_no_selector_fits_the_comb_of_rounded_data(name):
+    assert count_modes(KDE(np.round(2 * z(5000)), name), -8, 8) == 1
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_flight_delays_have_one_mode(name):
+    kde = KDE(flight_delays()["dep_delay"], name, nan_policy="omit")
+    assert count_modes(kde, -20, 30) == 1
+    if name != "mlcv":  # That one has to reach the far tails.
+        assert kde.bandwidth == pytest.approx(0.7, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    "disguise",
+    [
+        lambda k, rng: 0.1 * k + 1e4,
+        lambda k, rng: (0.1 * k).astype(np.float32),
+        lambda k, rng: 0.1 * (k + (shift := rng.integers(99, size=k.size))) - 0.1 * shift,
+        lambda k, rng: 0.1 * np.where(rng.random(k.size) < 0.05, k + rng.random(k.size), k),
+    ],
+    ids=["offset", "float32", "arithmetic", "imputed"],
+)
+@pytest.mark.parametrize("n", [20_000, 300_000])
+def test_the_step_is_found_in_disguise(disguise, n):
+    rng = np.random.default_rng(0)
+    data = disguise(np.round(3 * rng.normal(size=n)), rng)
+    assert select_bandwidth(data) == pytest.approx(0.07, rel=1e-5)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_fine_rounding_changes_next_to_nothing(name):
+    data = np.random.default_rng(0).normal(size=200_000)
+    for rounded in (data.round(2), data.round(5), data.astype(np.float32)):
+        assert select_bandwidth(rounded, name) == pytest.approx(select_bandwidth(data, name), 0.05)
+
+
+@pytest.mark.parametrize("name", ["auto", "lscv", "mlcv", "scv"])
+@pytest.mark.parametrize("dims", [2, 4])
+def test_only_the_rounded_axis_has_a_floor(name, dims):
+    data = np.random.default_rng(0).normal(size=(1500, dims))
+    data[:, 0] = np.round(data[:, 0])
+    scales = np.sqrt(select_bandwidth(data, name).diagonal())
+    assert 0.7 <= scales[0] * (1 + 1e-9) < 0.75
+    assert (scales[1:] < 0.65).all()
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("zeros", [40, 1000, 100_000])
+def test_a_spike_is_left_out(name, zeros):
+    amounts = np.random.default_rng(0).gamma(4, size=1000)
+    found = select_bandwidth(np.r_[np.zeros(zeros), amounts], name)
+    assert found == pytest.approx(select_bandwidth(amounts, name), rel=1e-4)
+
+
+def test_spikes_at_both_ends_are_no_lattice():
+    data = np.random.default_rng(0).normal(size=5000)
+    inside = data[abs(data) < 0.5]
+    assert select_bandwidth(data.clip(-0.5, 0.5)) == pytest.approx(select_bandwidth(inside))
+
+
+@pytest.mark.parametrize("name", ["auto", "lscv", "mlcv"])
+@pytest.mark.parametrize(("n", "dims"), [(500, 1), (500, 2), (60_000, 1)])
+def test_repeated_rows_add_no_detail(name, n, dims):
+    rng = np.random.default_rng(0)
+    data = rng.normal(size=(n, dims))
+    for repeated in (data.repeat(3, axis=0), rng.permutation(np.tile(data, (3, 1)))):
+        assert_allclose(select_bandwidth(repeated, name), select_bandwidth(data, name), rtol=2e-3)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [[1, 2], [1, 1, 2], [0, 0, 0, 0, 1], [1, 2, 2, 3, 5], [0] * 1000 + [5, 7], [0, 1, 10] * 50],
+)
+def test_the_default_serves_a_handful_of_values(data):
+    assert 0.02 < select_bandwidth(data) / np.ptp(data) < 1
