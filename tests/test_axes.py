@@ -84,3 +84,11 @@ def test_limits_are_legal_where_floats_are_sparse():
     assert caught[0].filename == __file__
     for grid in (default, crowded):
         assert_allclose(grid.values, oracle.pdf(data, grid.axes[0] - 2**48, 0.3), atol=3e-7, rtol=0)
+
+
+def test_thin_tails_are_left_out_if_that_resolves_the_rest():
+    data = np.random.default_rng(0).normal(size=(3000, 2))
+    data[:2, 0] = -6, 6
+    grid = density(data, [0.005, 0.5])
+    assert grid.mass >= 0.995
+    assert grid.axes[0][1] - grid.axes[0][0] <= 0.005

@@ -25,7 +25,8 @@ def choose_axes(estimate: Estimate, sizes: list[int] | None, limits: Ends) -> li
     for axis, width in enumerate(estimate.metric.section_widths()):
         step = narrowing * width / 2
         room = sizes[axis] if sizes else _ROOMY[dims - 1]
-        low, high = _ends(estimate, axis, limits[axis], (room - 1) * step)
+        tolerable = 0.0 if sizes else (_MOST[dims - 1] - 1) * 2 * step
+        low, high = _ends(estimate, axis, limits[axis], (room - 1) * step, tolerable)
         if sizes:
             size = sizes[axis]
         else:
@@ -50,9 +51,16 @@ def choose_axes(estimate: Estimate, sizes: list[int] | None, limits: Ends) -> li
 
 
 def _ends(
-    estimate: Estimate, axis: int, stated: tuple[float | None, float | None], resolvable: float
+    estimate: Estimate,
+    axis: int,
+    stated: tuple[float | None, float | None],
+    resolvable: float,
+    tolerable: float,
 ) -> tuple[float, float]:
-    """Cover the data and the kernel's reach, less stragglers that stretch it past `resolvable`."""
+    """Cover the data and the kernel's reach, less stragglers that stretch it past `resolvable`.
+
+    A small gain counts too if it brings the span down to `tolerable`, which needs no warning.
+    """
     low, high = stated
     if low is not None and high is not None:
         return low, high
@@ -62,7 +70,8 @@ def _ends(
     span = last - first + 2 * reach
 
     def is_worth_it(start: float, end: float) -> bool:
-        return end - start + 2 * reach <= max(resolvable, span / 2)
+        trimmed = end - start + 2 * reach
+        return trimmed <= max(resolvable, span / 2) or trimmed <= tolerable < span
 
     # A rough look comes first, as the exact one takes several passes over the data.
     if span > resolvable and is_worth_it(*_bulk(estimate, axis, roughly=True)):
