@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from kdefast import pickling
 from kdefast.arrays import Floats
 from kdefast.bandwidth.resolve import Bandwidth, resolve_bandwidth
-from kdefast.door.options import read_nan_policy
+from kdefast.cumulative import Cumulative
+from kdefast.door.options import read_nan_policy, read_probabilities
 from kdefast.door.points import Targets, read_targets
 from kdefast.door.sample import Sample, read_sample
 from kdefast.estimate import Estimate, Settings, read_settings
@@ -57,7 +58,7 @@ class KDE:
     array([0.2144, 0.0501])
     """
 
-    __slots__ = ("__weakref__", "_estimate")
+    __slots__ = ("__weakref__", "_cumulative", "_estimate")
 
     def __init__(
         self,
@@ -74,6 +75,7 @@ class KDE:
     ) -> None:
         sample = read_sample(data, weights, n_effective, read_nan_policy(nan_policy), own=True)
         self._estimate = _estimate(sample, bandwidth, read_settings(kernel, rtol, atol, method))
+        self._cumulative: Cumulative | None = None
 
     @property
     def bandwidth(self) -> float | Floats:
@@ -132,6 +134,33 @@ class KDE:
         """
         return self._evaluate(points, leave_one_out, log=True)
 
+    def cdf(self, points: ArrayLike) -> Floats:
+        """The probability of at most each point, in one dimension. Either tail is within ``rtol``.
+
+        Examples
+        --------
+        >>> import kdefast
+        >>> kdefast.KDE([0.0, 4.0], bandwidth=1, kernel="uniform").cdf([-0.5, 2, 9])
+        array([0.125, 0.5  , 1.   ])
+        """
+        cumulative, targets = self._distribution(), self._read(points)
+        return targets.arrange(
+            cumulative.below(targets.cloud.points[:, 0]) if targets.cloud else np.empty(0)
+        )
+
+    def ppf(self, q: ArrayLike) -> Floats:
+        """The inverse of `cdf`, at probabilities from 0 to 1 in any shape.
+
+        Examples
+        --------
+        >>> import kdefast
+        >>> kdefast.KDE([0.0, 4.0], bandwidth=1, kernel="uniform").ppf([0, 0.125, 0.75]).round(6)
+        array([-1. , -0.5,  4. ])
+        """
+        cumulative, shares = self._distribution(), read_probabilities(q, "q")
+        (origin,) = self._estimate.sample.rows.schema.origin or [0.0]
+        return (cumulative.quantiles(shares.ravel()) + origin).reshape(shares.shape)[()]
+
     def grid(self, size: Size = None, limits: Limits = None) -> Grid:
         """The density on a regular grid, within ``atol + rtol * (its largest value)``.
 
@@ -169,6 +198,10 @@ class KDE:
             return Plan("direct", 0.0, {})
         return Plan.of(estimate.sums.explain(estimate.request(cloud)))
 
+    def _distribution(self) -> Cumulative:
+        self._cumulative = self._cumulative or Cumulative(self._estimate)
+        return self._cumulative
+
     def _read(self, points: ArrayLike) -> Targets:
         return read_targets(points, self._estimate.sample.rows.schema)
 
@@ -191,7 +224,7 @@ class KDE:
         return pickling.state_of(self._estimate)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._estimate = pickling.estimate_from(state)
+        self._estimate, self._cumulative = pickling.estimate_from(state), None
 
     def __repr__(self) -> str:
         count, dims = self._estimate.sample.cloud.points.shape

@@ -4,13 +4,11 @@ import numpy as np
 import oracle
 import pytest
 from datasets import SHAPES, heavy_tailed
-from numpy.testing import assert_allclose
 from scipy.special import eval_genlaguerre, eval_hermitenorm, factorial
 
 from kdefast.arrays import Cloud
 from kdefast.pairs import partition
 from kdefast.pairs.binned import EXACT, BinnedPairs
-from kdefast.pairs.gaps import split_at_gaps
 from kdefast.pairs.summed import SummedPairs
 
 
@@ -103,11 +101,3 @@ def test_one_pass_serves_a_range_of_widths(monkeypatch):
     for whitening in np.geomspace(0.7, 3.9, 9).reshape(-1, 1, 1):
         expected = exact(data, weights, whitening, laplacian(0))
         assert pairs.laplacian(whitening, 0) == pytest.approx(expected, rel=2e-7)
-
-
-def test_closing_gaps_keeps_short_differences_and_no_others():
-    values = heavy_tailed(np.random.default_rng(0), 300, 1)[:, 0] ** 3
-    closed = np.add(*split_at_gaps(values, 2.0))
-    before, after = (np.minimum(abs(x[:, None] - x), 2) for x in (values, closed))
-    assert_allclose(after, before, atol=1e-12)
-    assert np.ptp(closed) <= 2 * 300 < np.ptp(values)

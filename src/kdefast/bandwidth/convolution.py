@@ -9,6 +9,7 @@ import numpy as np
 from kdefast import _core
 from kdefast.arrays import Floats
 from kdefast.kernels import TABULATED, Kernel, log_sphere
+from kdefast.line import gauss_legendre
 
 
 @cache
@@ -32,7 +33,7 @@ def _overlap(kernel: Kernel, dims: int, support: float, distance: float) -> floa
 
     A place is ``distance / 2 * (cosh mu +- cos nu)`` from them. By symmetry, nu stops at pi / 2.
     """
-    nodes, shares = _gauss_legendre()
+    nodes, shares = gauss_legendre(64)
     edge = 2 * support / distance
     first = math.acos(min(1.0, edge - 1))
     nu = (first + (math.pi / 2 - first) * nodes**2)[:, None]
@@ -52,10 +53,3 @@ def _log_profile(kernel: Kernel, radii: Floats) -> Floats:
     summation = _core.Summation(kernel.code, _core.Metric([1.0], 1.0, 0.0), 0.0, [0.0], True)
     logs = _core.direct_sum(summation, np.zeros((1, 1)), None, radii.reshape(-1, 1), None)
     return logs.reshape(radii.shape)
-
-
-@cache
-def _gauss_legendre() -> tuple[Floats, Floats]:
-    """On [0, 1]."""
-    nodes, shares = np.polynomial.legendre.leggauss(64)
-    return (nodes + 1) / 2, shares / 2

@@ -33,9 +33,10 @@ def _least_squares(sample: Sample, metrics: list[Metric], kernel: Kernel) -> Ite
         return
     own, stated = 1 / sample.own_size, 1 / sample.n_effective
     for metric in metrics:
-        others = (relative_roughness(sample, metric, kernel) - own) / (1 - own)
+        estimate = Estimate(sample, metric, Settings(kernel, 1e-7))
+        others = (relative_roughness(estimate) - own) / (1 - own)
         alone = np.exp(kernel.log_roughness(dims) - metric.log_volume)
-        left_out = Estimate(sample, metric, Settings(kernel, 1e-7)).leaving_one_out(log=False)
+        left_out = estimate.leaving_one_out(log=False)
         yield (stated + (1 - stated) * others) * alone - 2 * sample.mean_of(left_out)
 
 

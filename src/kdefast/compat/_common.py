@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
+
 from kdefast.arrays import Floats
 from kdefast.bandwidth.given import read_bandwidth
 from kdefast.door.points import read_targets
@@ -32,6 +34,15 @@ def tolerance(pairs: float) -> float:
     return 0.0 if pairs <= _EXACT_PAIRS else 1e-9
 
 
+def estimate_of(
+    data: Any, bandwidth: Any, *, kernel: str = "gaussian", weights: Any = None, rtol: float
+) -> Estimate:
+    """It shares the data's memory."""
+    sample = read_sample(data, weights, None, False, own=False)
+    metric = read_bandwidth(bandwidth, sample.rows.schema)
+    return Estimate(sample, metric, Settings(KERNELS[kernel], rtol))
+
+
 def density_at(
     data: Any,
     points: Any,
@@ -42,10 +53,7 @@ def density_at(
     log: bool = False,
 ) -> Floats:
     """``KDE(data, bandwidth).pdf(points)`` or its log, at that tolerance and without a copy."""
-    sample = read_sample(data, weights, None, False, own=False)
-    targets = read_targets(points, sample.rows.schema)
-    if targets.cloud is None:
-        return targets.arrange(sample.cloud.points[:0, 0])
-    settings = Settings(KERNELS[kernel], tolerance(len(data) * len(targets.cloud.points)))
-    estimate = Estimate(sample, read_bandwidth(bandwidth, sample.rows.schema), settings)
-    return targets.arrange(estimate.at(targets.cloud, log))
+    rtol = tolerance(len(data) ** 2 * np.size(points) / max(np.size(data), 1))
+    estimate = estimate_of(data, bandwidth, kernel=kernel, weights=weights, rtol=rtol)
+    targets = read_targets(points, estimate.sample.rows.schema)
+    return targets.arrange(estimate.at(targets.cloud, log) if targets.cloud else np.empty(0))

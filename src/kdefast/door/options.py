@@ -1,10 +1,11 @@
-"""Names and single numbers."""
+"""Names, single numbers and probabilities."""
 
 import difflib
 import math
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
+from kdefast.arrays import Floats
 from kdefast.door.tables import read_table
 
 T = TypeVar("T")
@@ -32,6 +33,14 @@ def read_number(given: Any, name: str) -> float:
     if not 0 <= given < math.inf:
         raise ValueError(f"{name} must be finite and not negative, but it is {given}.")
     return float(given)
+
+
+def read_probabilities(given: Any, name: str) -> Floats:
+    values = read_table(given, name).values
+    wrong = values[~((values >= 0) & (values <= 1))]
+    if wrong.size:
+        raise ValueError(f"{name} must be from 0 to 1, but it has the value {wrong[0]}.")
+    return values
 
 
 def read_tolerances(rtol: Any, atol: Any) -> tuple[float, float]:

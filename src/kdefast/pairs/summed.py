@@ -7,8 +7,8 @@ import numpy as np
 from kdefast import _core
 from kdefast.arrays import Cloud, Floats, probe_rows
 from kdefast.kernels import GAUSSIAN
-from kdefast.pairs.gaps import split_at_gaps
 from kdefast.pairs.interface import laplacian_at_zero
+from kdefast.runs import Runs
 from kdefast.sums.metric import Metric
 from kdefast.sums.planner import planner
 from kdefast.sums.problem import Request, Sources
@@ -59,7 +59,7 @@ class SummedPairs:
         """
         x, dims = points.copy(), self._dims
         for axis in np.flatnonzero(np.ptp(points, axis=0) > 5 * _REACH):
-            x[:, axis] = split_at_gaps(points[:, axis], _REACH)[0]
+            x[:, axis] = Runs(points[:, axis], _REACH).offsets(points[:, axis])
         farness = np.abs(x).max(axis=1)
         is_near = farness <= max(_RTOL ** (-0.9 / order), farness.min())
         points, x, shares = points[is_near], x[is_near], self._shares[is_near]
