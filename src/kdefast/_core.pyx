@@ -70,6 +70,7 @@ cdef c.Points points_of(const double[:, :] table) noexcept nogil:
 
 
 cdef c.Sources sources_of(const double[:, :] points, const double[:, :] weights) except *:
+    require(points.shape[0] > 0)
     if weights is None:
         return c.Sources(points_of(points), c.Points(&unit_weight, points.shape[0], 1, 0, 0, NULL))
     require(weights.shape[0] == points.shape[0])

@@ -29,8 +29,9 @@ def select_bandwidth(
     ----------
     data : array_like, shape (n,) or (n, d)
     selector : str
-        - ``"auto"``: ``"sj"`` in 1-D, ``"plugin"`` in 2-D and 3-D, and above that the normal rule
-          without far outliers. It answers for any data with spread in every direction.
+        - ``"auto"``: ``"sj"`` in 1-D, ``"plugin"`` in 2-D and 3-D, and above that the normal rule,
+          guarded against outliers, rounding and far-apart modes. It answers for any data with
+          spread in every direction.
         - ``"sj"`` (Sheather-Jones, 1-D), ``"plugin"`` and ``"isj"`` (improved Sheather-Jones, 1-D
           and 2-D) estimate the density's curvature.
         - ``"lscv"``, ``"mlcv"``, ``"bcv"`` (1-D) and ``"scv"`` are least-squares, likelihood,
@@ -85,13 +86,12 @@ def cv_score(
     ----------
     data : array_like, shape (n,) or (n, d)
     bandwidths : sequence
-        Each is a number h, one number per axis, or a matrix H. One number, or one symmetric and
-        positive definite matrix, may also stand alone, and gives one number.
+        Each is a number h, one number per axis, or a matrix H. A number alone gives one score.
     criterion : {"lscv", "mlcv", "bcv", "scv"}
         ``"lscv"`` is the integral of ``f^2`` less twice the mean leave-one-out density, to 1e-6 of
         that integral. ``"mlcv"`` is the mean leave-one-out log density, to 1e-6; for it alone,
         higher is better. ``"bcv"`` (1-D) and ``"scv"`` estimate the mean integrated squared error,
-        and need the Gaussian kernel.
+        and need the Gaussian kernel. ``"scv"`` alone allows for ties, as its selector does.
     kernel, weights, n_effective, nan_policy
         As for `KDE`.
 

@@ -26,7 +26,7 @@ def test_nor_does_it_move_a_matrix(name, n, dims):
     assert widths(found) == pytest.approx(widths(select_bandwidth(data, name)), rel=0.02)
 
 
-@pytest.mark.parametrize("dims", [1, 2, 3, 5])
+@pytest.mark.parametrize("dims", [1, 2, 3, 5, 12])
 @pytest.mark.parametrize("apart", [200, 1e6, 1e12])
 @pytest.mark.parametrize("n", [400, 100_000])
 def test_far_apart_modes_get_the_bandwidth_of_one(dims, apart, n):

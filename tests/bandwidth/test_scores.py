@@ -108,8 +108,10 @@ def test_scores_follow_the_units(scale):
 def test_the_result_has_one_score_for_each_bandwidth():
     data = pd.DataFrame(mixture(np.random.default_rng(0), 50, 2), columns=["a", "b"])
     matrix = np.array([[0.25, 0.0], [0.0, 1.0]])
-    one = cv_score(data, matrix)
-    assert np.shape(one) == np.shape(cv_score(data, 0.5)) == ()
+    (one,) = cv_score(data, [matrix])
+    assert np.shape(cv_score(data, 0.5)) == ()
+    with pytest.raises(ValueError, match=r"Pass \[H\]"):
+        cv_score(data, matrix)
     assert_allclose(cv_score(data, [matrix, [0.5, 1], pd.Series({"b": 1, "a": 0.5})]), [one] * 3)
     assert_allclose(cv_score(data, [[0.5, 1], [0.5, 1]]), [one] * 2)
     assert_allclose(cv_score(data, [0.5, 1]), [cv_score(data, 0.5), cv_score(data, 1)], rtol=1e-6)

@@ -70,6 +70,18 @@ class TestEverySelector:
         growth = np.linalg.det(wide @ np.linalg.inv(narrow)) ** (1 / (2 * dims))
         assert 0.85 < growth / 10 ** (1 / (dims + 4)) < 1.5
 
+    def test_narrows_by_the_power_law_for_a_size_above_its_own(self, name, dims):
+        data = correlated(200, dims)
+        found = matrix_of(select_bandwidth(data, name, n_effective=2e6)) * 1e4 ** (2 / (dims + 4))
+        assert_same(found, select_bandwidth(data, name), 5e-3)
+
+    def test_refuses_a_value_at_the_end_of_the_floats(self, name, dims):
+        for largest in (1e200, np.finfo(float).max):
+            data = correlated(99, dims)
+            data[:2, 0] = largest, -largest
+            with pytest.raises(ValueError, match="use NaN"):
+                KDE(data, name)
+
     def test_is_what_a_kde_of_that_name_uses(self, name, dims):
         data = correlated(100, dims)
         expected = select_bandwidth(data, name, kernel="triweight")

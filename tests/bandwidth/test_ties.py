@@ -89,3 +89,40 @@ def test_repeated_rows_add_no_detail(name, n, dims):
 )
 def test_the_default_serves_a_handful_of_values(data):
     assert 0.02 < select_bandwidth(data) / np.ptp(data) < 1
+
+
+@pytest.mark.parametrize("noise", [1e-12, 1e-8, 1e-5, 1e-3])
+def test_slight_noise_does_not_hide_rounding(noise):
+    data = np.round(2 * z(5000)) + noise * np.random.default_rng(0).normal(size=5000)
+    assert select_bandwidth(data) == pytest.approx(0.7, rel=0.01)
+
+
+def test_nor_do_differences_in_single_precision():
+    rng = np.random.default_rng(0)
+    before = rng.uniform(10, 90, 5000).round(1)
+    change = np.float32((before + z(5000)).round(1)) - np.float32(before)
+    assert select_bandwidth(change) == pytest.approx(select_bandwidth(z(5000)), rel=0.05)
+
+
+@pytest.mark.parametrize("factor", [1.609, 2.54, 4.536])
+def test_a_change_of_units_that_rounds_again(factor):
+    converted = np.round(np.round(4 * z(5000)) * factor)
+    assert 0.7 < select_bandwidth(converted) / factor < 1.2
+
+
+def test_heaps_at_round_numbers_are_a_comb():
+    rng = np.random.default_rng(0)
+    weights = rng.normal(75, 15, 50_000)
+    reported = np.where(rng.random(50_000) < 0.6, 5 * np.round(weights / 5), weights.round(1))
+    assert count_modes(KDE(reported), 45, 105) == 1
+
+
+@pytest.mark.parametrize("fill", [-9999, 1e15, 9.97e36])
+@pytest.mark.parametrize("share", [0.06, 0.6])
+def test_a_fill_value_is_not_the_step(fill, share):
+    rng = np.random.default_rng(0)
+    for data in (rng.normal(size=(1000, 2)), rng.integers(1, 6, (1000, 2)).astype(float)):
+        data[: round(1000 * share), 0] = fill
+        assert 0.2 < select_bandwidth(data[:, 0]) < 0.8
+        assert 0.2 < select_bandwidth(data)[0, 0] ** 0.5 < 0.8
+    assert select_bandwidth([1, 2, 3, 4, fill]) < 3

@@ -5,6 +5,7 @@ def direct_sum(Summation summation not None, const double[:, :] points,
     cdef c.Sources sources = sources_of(points, weights)
     cdef c.Summation view = summation.view(sources, targets.shape[1])
     cdef const Index* skipped = skip_of(skip, targets.shape[0])
+    require(targets.shape[0] > 0)
     result = empty((sources.weights.dims, targets.shape[0]))
     cdef double[:, ::1] out = result
     with nogil:

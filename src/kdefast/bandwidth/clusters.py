@@ -40,7 +40,7 @@ def find_clusters(evidence: Evidence, width: float, pilot: float) -> Clusters | 
             return None
     probe = evidence.sample.subset(probe_rows(len(evidence.sample.cloud.points), _PROBE_SIZE))
     pairs = SummedPairs(probe.cloud, probe.weights, probe.total)
-    view = _focus(Evidence(probe, pairs, evidence.whiten(4 * probing)[0], evidence.floors))
+    view = _focus(Evidence(probe, pairs, evidence.whiten(4 * probing)[0], evidence.axis_floors))
     if view is None or is_flat(shape := view.in_data_units(1.0)):
         return None
     # Through a kernel of its own shape, one normal cluster has an overlap of 3^(-d/2).

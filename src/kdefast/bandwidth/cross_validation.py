@@ -64,7 +64,9 @@ def smoothed_criterion(found: Study) -> Callable[[Covariance], Criterion]:
     """
     evidence, n = found.evidence, found.evidence.size
     terms = [(1.0, 2.0), (-2.0, 1.0), (1.0, 0.0)]
-    criterion = Criterion(evidence, evidence.roughness / n, terms, evidence.pilot(found.pilot))
+    criterion = Criterion(
+        evidence, evidence.roughness / n, terms, evidence.pilot(found.pilot_width)
+    )
     if evidence.dims > 1:
         return lambda kernel: criterion
     second, fourth = (
@@ -120,8 +122,8 @@ def _least(
         best = least_matrix(scaled, True, width, evidence.floor, found.form)
     if best is None:
         raise ValueError(
-            f"the {name} score has no minimum on this data: it keeps falling as the kernel "
-            'flattens, as it does when many points share a place, a line or a plane. Use "auto".'
+            f"the {name} score has no minimum on this data. That is usual when many points share a "
+            'place, a line or a plane. Use "auto".'
         )
     return best
 

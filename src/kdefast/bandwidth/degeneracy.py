@@ -4,8 +4,10 @@ import numpy as np
 
 from kdefast.arrays import Floats, probe_rows
 from kdefast.door.sample import Sample
+from kdefast.summaries import spread
 
 _WAY_OUT = "Give a bandwidth of your own"
+_LARGEST = 1e300
 _FLAT = 1e-11  # A share of the variance that is no more than rounding.
 
 
@@ -21,6 +23,12 @@ def require_spread(sample: Sample) -> None:
         cause = "the data has one row" if count == 1 else f"n_effective is {sample.n_effective:.3g}"
         raise ValueError(
             f"one effective point is too few to select a bandwidth from: {cause}. {_WAY_OUT}."
+        )
+    largest = max(-min(sample.cloud.low), *sample.cloud.high)
+    if largest > _LARGEST:
+        raise ValueError(
+            f"data has a value of magnitude {largest:.3g}, but a bandwidth can be selected only up "
+            f"to {_LARGEST:g}. If it marks missing data, use NaN."
         )
     constant = [a for a in range(dims) if sample.cloud.low[a] == sample.cloud.high[a]]
     if constant:
@@ -49,7 +57,7 @@ def require_full_rank(sample: Sample, scales: Floats, correlation: Floats | None
     for rows in (probe_rows(len(points), 256 + 4 * len(scales)), slice(None)):
         if not (axes := _dependent_axes(_scatter_of_directions(points[rows], scales))):
             break
-    else:
+    if axes and _dependent_axes(spread(sample).correlation):
         labels = ", ".join(map(sample.rows.schema.label, axes))
         raise ValueError(
             f"a bandwidth cannot be selected: columns {labels} are linearly dependent, so the data "

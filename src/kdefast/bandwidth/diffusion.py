@@ -43,7 +43,7 @@ def improved_sheather_jones(found: Study) -> Covariance:
 def _squared_curvatures(evidence: Evidence, width: float) -> list[list[float]]:
     """The integrals of the squares of f's second derivatives, starting from a bandwidth."""
     dims, pairs = evidence.dims, evidence.pairs
-    assert isinstance(pairs, BinnedPairs)
+    assert isinstance(pairs, BinnedPairs)  # As always in two dimensions.
 
     def raised(orders: tuple[int, ...], axis: int) -> tuple[int, ...]:
         return tuple(order + (a == axis) for a, order in enumerate(orders))

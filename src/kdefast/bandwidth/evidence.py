@@ -14,6 +14,7 @@ from kdefast.bandwidth.forms import at_least, definite
 from kdefast.door.sample import Sample
 from kdefast.pairs.interface import PairSums, laplacian_at_zero
 from kdefast.summaries import Spread
+from kdefast.sums.metric import Metric
 
 #: Of a Gaussian. A number stands for that multiple of the identity.
 Covariance: TypeAlias = float | Floats
@@ -34,6 +35,9 @@ class Evidence:
 
         `room` is the volume that the data fills, if that is more than the unit sphere's.
         """
+        Metric((1 / np.abs(whitening).max(axis=0)).tolist()).require_measurable(
+            sample.cloud, "data"
+        )
         self.sample, self.pairs, self.whitening, self.room = sample, pairs, whitening, room
         self.dims, self.size = len(whitening), sample.n_effective
         self.own = 1 / sample.own_size  # The weight of the pairs of an observation with itself.
@@ -42,7 +46,7 @@ class Evidence:
         self.floor = np.zeros((self.dims, self.dims))
         #: Nor, so, may any be narrower than this in all of them.
         self.narrowest = 0.0
-        self.floors, self._is_round = floors, True
+        self.axis_floors, self._is_round = floors, True
         if floors is not None and floors.any():
             root = whitening * floors
             self.floor, variances = root @ root.T, np.linalg.svd(root, compute_uv=False) ** 2
@@ -50,7 +54,7 @@ class Evidence:
             self._is_round = variances[-1] >= variances[0] * (1 - 1e-9)
 
     def in_units_of(self, covariance: Covariance) -> "Evidence":
-        return Evidence(self.sample, self.pairs, self.whiten(covariance)[0], self.floors)
+        return Evidence(self.sample, self.pairs, self.whiten(covariance)[0], self.axis_floors)
 
     def kernel(self, width: float) -> Covariance:
         """The round Gaussian of a width, widened wherever it is under the floor."""
@@ -60,10 +64,10 @@ class Evidence:
         """Likewise, for estimating derivatives."""
         return self._at_least(width, _PILOT_FLOOR)
 
-    def _at_least(self, width: float, floors: float) -> Covariance:
+    def _at_least(self, width: float, times: float) -> Covariance:
         if self._is_round:
-            return max(width**2, floors * self.narrowest**2)
-        return at_least(self.matrix(width**2), floors * self.floor)
+            return max(width**2, times * self.narrowest**2)
+        return at_least(self.matrix(width**2), times * self.floor)
 
     def whiten(self, covariance: Covariance) -> tuple[Floats, float]:
         """The map from the data's units to a Gaussian's, and that Gaussian's peak."""
@@ -129,5 +133,6 @@ class Evidence:
         scales = np.abs(root).max(axis=1)  # Taken out, so that no square overflows.
         root /= scales[:, None]
         matrix = root @ self.matrix(covariance) @ root.T
+        matrix = (matrix + matrix.T) / 2
         deviations = np.sqrt(matrix.diagonal())
         return definite(Spread(scales * deviations, matrix / deviations / deviations[:, None]))

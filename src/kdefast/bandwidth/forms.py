@@ -49,3 +49,13 @@ def at_least(matrix: Floats, floor: Floats) -> Floats:
     ratios, axes = np.linalg.eigh(np.linalg.solve(root, np.linalg.solve(root, floor).T))
     excess = root @ axes * np.sqrt(np.maximum(ratios - 1, 0))
     return np.asarray(matrix + excess @ excess.T)
+
+
+def floored(shape: Spread, floors: Floats) -> Spread:
+    """`at_least`, for a least width on each axis."""
+    scales = np.maximum(shape.deviations, floors)
+    shares = shape.deviations / scales
+    matrix = shape.correlation * np.outer(shares, shares) + np.diag(_THINNEST * (shares < 1))
+    matrix = at_least(matrix, np.diag((floors / scales) ** 2))
+    widening = np.sqrt(matrix.diagonal())
+    return definite(Spread(widening * scales, matrix / widening / widening[:, None]))

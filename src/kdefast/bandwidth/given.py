@@ -1,6 +1,5 @@
 """A bandwidth given as a number, one number per axis, or a matrix."""
 
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -34,16 +33,26 @@ def read_bandwidth(given: Any, schema: Schema) -> Metric:
 
 
 def read_bandwidths(given: Any, schema: Schema) -> tuple[list[Metric], tuple[int, ...]]:
-    """A sequence of bandwidths, or one alone, and the shape of one result for each."""
+    """A sequence of bandwidths, or one number, and the shape of one result for each."""
     if not isinstance(given, list | tuple):
         given = rows_in_data_order(in_data_order(given, schema, "bandwidths"), schema)
         given = read_table(given, "bandwidths").values
         if given.ndim == 0:
             return [read_bandwidth(given, schema)], ()
     if len(given) == schema.dims > 1 and all(np.shape(row) == (schema.dims,) for row in given):
-        with suppress(ValueError):  # Unless it is a bandwidth matrix, each row is a bandwidth.
-            return [read_bandwidth(given, schema)], ()
+        _refuse_lone_matrix(given, schema)
     return [read_bandwidth(each, schema) for each in given], (len(given),)
+
+
+def _refuse_lone_matrix(given: Any, schema: Schema) -> None:
+    try:
+        read_bandwidth(given, schema)
+    except ValueError:
+        return
+    raise ValueError(
+        "bandwidths could be one matrix H, or a bandwidth for each axis in each row. Pass [H] for "
+        "the first, and a list of diagonal matrices for the second."
+    )
 
 
 def metric_of_spread(gaussian: Spread, kernel: Kernel) -> Metric:

@@ -5,9 +5,7 @@ import math
 import numpy as np
 
 from kdefast.arrays import Floats
-from kdefast.bandwidth.degeneracy import require_two_points
 from kdefast.bandwidth.evidence import Covariance
-from kdefast.bandwidth.forms import at_least
 from kdefast.bandwidth.given import metric_of_spread
 from kdefast.bandwidth.search import least_matrix, least_width
 from kdefast.bandwidth.study import Study
@@ -21,7 +19,6 @@ _UNLIKELY = 1e100  # Stands for the loss when some point has no other within rea
 def most_likely(found: Study, kernel: Kernel) -> Covariance:
     """The shape is the best for the Gaussian, and the size for the kernel itself."""
     evidence, dims = found.evidence, found.evidence.dims
-    require_two_points(evidence.sample)
 
     def loss(covariance: Covariance, kernel: Kernel = GAUSSIAN) -> float:
         metric = metric_of_spread(evidence.in_data_units(covariance), kernel)
@@ -63,9 +60,7 @@ def most_likely(found: Study, kernel: Kernel) -> Covariance:
         if shape is None:
             raise ValueError(_UNBOUNDED)
         best = shape if kernel is GAUSSIAN else best_width(shape, width, kernel)
-    # The score is that of the rows as they are, so a stated size acts by the usual power law.
-    best = best * (evidence.own * evidence.size) ** (-2 / (dims + 4))
-    return at_least(evidence.matrix(best), evidence.floor)
+    return best
 
 
 _UNBOUNDED = (

@@ -13,7 +13,7 @@ def direct(found: Study) -> Covariance:
     evidence = found.evidence
     if evidence.dims == 1 or found.form == "scalar":
         return evidence.kernel(found.width)
-    return least_error(found, evidence.derivatives(evidence.pilot(found.pilot), 4)[1])
+    return least_error(found, evidence.derivatives(evidence.pilot(found.pilot_width), 4)[1])
 
 
 def least_error(found: Study, curvature: Floats) -> Covariance:
@@ -41,5 +41,6 @@ def sheather_jones(found: Study) -> Covariance:
         curvature = evidence.functional(2, factor * width ** (5 / 7))
         return evidence.best_width(curvature * n / (n - 1))
 
-    # The update grows as width^(5/7) at both extremes, so there is always a root.
-    return evidence.kernel(fixed_width(update, 1.2 * found.width, 1.3, 200) or found.width)
+    root = fixed_width(update, 1.2 * found.width, 1.3, 1000)
+    assert root, "the update grows as width^(5/7) at both extremes, so it crosses the width"
+    return evidence.kernel(root)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from kdefast import _core
-from kdefast.bandwidth.degeneracy import require_full_rank
 from kdefast.bandwidth.forms import definite
 from kdefast.door.sample import Sample
 from kdefast.summaries import Spread, probe_of, quantiles, spread, weighted_median
@@ -26,7 +25,6 @@ def robust_spread(sample: Sample) -> Spread:
     """The covariance of the rows that are not very far out, which on most data is all of them."""
     dims = sample.rows.schema.dims
     medians, widths = np.array([_median_and_deviation(sample, axis) for axis in range(dims)]).T
-    require_full_rank(sample, widths)
     low, high = (medians - _FENCE * widths).tolist(), (medians + _FENCE * widths).tolist()
     if not sample.cloud.is_within(low, high):
         marks = np.zeros(len(sample.cloud.points), np.uint8)

@@ -27,6 +27,7 @@ Scores = Callable[[Sample, list[Metric], Kernel], Iterator[float]]
 def _least_squares(sample: Sample, metrics: list[Metric], kernel: Kernel) -> Iterator[float]:
     require_two_points(sample)
     dims = sample.rows.schema.dims
+    # With weights, each point's leave-one-out density has its own total, so it is no pair sum.
     if kernel is GAUSSIAN and dims <= 2 and sample.weights is None:
         for evidence in _in_units_of_each(sample, metrics):
             yield least_squares_criterion(evidence)(1.0) * evidence.unit_density()

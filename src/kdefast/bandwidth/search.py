@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
 from kdefast.arrays import Floats
 from kdefast.bandwidth.forms import Form
-from kdefast.bandwidth.ties import FLOOR
 
 Curve = Callable[[float], float]
 
@@ -28,7 +28,7 @@ def least_width(
     The usual range is scanned in steps of a `ratio`, and more while the best is at an end. The
     scan stops a little above a floor, where the comb of rounded data makes a false dip.
     """
-    lowest = floor / FLOOR
+    lowest = 1.4 * floor
     widths, scores = [max(usual[1], lowest * ratio)], []
     scores.append(score(widths[0]))
     while True:
@@ -90,31 +90,21 @@ def least_matrix(
 
     dims, thinnest = len(floor), (width / _MOST_STRETCH) ** 2
     floor = floor + thinnest / 10 * np.eye(dims)  # No shear makes it singular.
-    below = np.tril_indices(dims if form == "full" else 0, -1)
-    limits = np.repeat([math.log(_MOST_STRETCH), _MOST_STRETCH], [dims, len(below[0])])
+    free = np.tril_indices(dims) if form == "full" else np.diag_indices(dims)
+    tried: list[tuple[float, Floats]] = []
 
-    def root_of(parameters: Floats) -> Floats:
-        bounded, shear = parameters.clip(-limits, limits), np.eye(dims)
-        shear[below] = bounded[dims:]
-        return np.asarray(shear * width * np.exp(bounded[:dims]))
-
-    def objective(parameters: Floats) -> Any:
-        root = root_of(parameters)
-        if not has_gradient:
-            return score(floor + root @ root.T)
-        value, gradient = score(floor + root @ root.T)
-        in_root = 2 * gradient @ root
-        chained = np.append((in_root * root).sum(axis=0), (in_root * root.diagonal())[below])
-        return value, chained * (abs(parameters) < limits)
+    def objective(entries: Floats) -> Any:
+        root = np.zeros((dims, dims))
+        root[free] = width * entries.clip(-_MOST_STRETCH, _MOST_STRETCH)
+        found = score(matrix := floor + root @ root.T)
+        value, gradient = found if has_gradient else (found, None)
+        tried.append((value, matrix))
+        # A quarter brings the curvature near 1, which is what the first step takes it to be.
+        return value / 4 if gradient is None else (value / 4, width / 2 * (gradient @ root)[free])
 
     # L-BFGS-B would wake BLAS's threads, which then spin beside the core's.
-    found = minimize(  # type: ignore[call-overload]
-        objective,
-        np.zeros(len(limits)),
-        jac=has_gradient,
-        method="SLSQP",
-        options={"ftol": 1e-9 if has_gradient else 1e-5, "eps": 1e-3, "maxiter": 60},
-    )
-    root = root_of(found.x)
-    matrix = floor + root @ root.T
+    stop = {"gtol": 1e-6, "xrtol": 1e-5} if has_gradient else {"gtol": 2e-4, "xrtol": 3e-4}
+    options = {"eps": 3e-4, "maxiter": 60, **stop}
+    minimize(objective, np.eye(dims)[free], jac=has_gradient, method="BFGS", options=options)  # type: ignore[call-overload]
+    matrix = min(tried, key=itemgetter(0))[1]
     return matrix if np.linalg.eigvalsh(matrix)[0] > 2 * thinnest else None

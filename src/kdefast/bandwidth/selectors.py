@@ -1,14 +1,16 @@
 """The table of bandwidth selectors."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kdefast.bandwidth import cross_validation, diffusion, likelihood, plugin, rules
 from kdefast.bandwidth.degeneracy import require_spread
 from kdefast.bandwidth.evidence import Covariance
-from kdefast.bandwidth.forms import Form, restricted
+from kdefast.bandwidth.forms import Form, at_least, floored, restricted
 from kdefast.bandwidth.given import metric_of_spread
-from kdefast.bandwidth.study import Study, guarded_normal, study
+from kdefast.bandwidth.modes import spread_within_modes
+from kdefast.bandwidth.study import Study, study
+from kdefast.bandwidth.ties import floors_of, grains_of
 from kdefast.door.sample import Sample
 from kdefast.kernels import Kernel
 from kdefast.summaries import Spread
@@ -35,19 +37,32 @@ class Search:
     choose: Callable[[Study, Kernel], Covariance]
     most_dims: int = _MOST_DIMS
     is_diagonal: bool = False
+    takes_size: bool = True  # Its formulas have a place for an effective size.
 
     def select(self, sample: Sample, kernel: Kernel, form: Form) -> Metric:
+        """A size that the formulas cannot take acts by the power law. None can take a size above
+        the sample's own, at which they would fit the points' own spikes."""
         require_spread(sample)
-        self.require_dims(sample.rows.schema.dims, form)
+        dims, growth = sample.rows.schema.dims, sample.n_effective / sample.own_size
+        self.require_dims(dims, form)
+        if sample.weights_are_counts or (growth <= 1 and self.takes_size):
+            growth = 1.0
+        else:
+            require_spread(sample := replace(sample, stated_size=None))
         found = study(sample, "diagonal" if self.is_diagonal and form == "full" else form)
-        return metric_of_spread(found.evidence.in_data_units(self.choose(found, kernel)), kernel)
+        evidence, chosen = found.evidence, self.choose(found, kernel)
+        if growth != 1:
+            chosen = at_least(evidence.matrix(chosen * growth ** (-2 / (dims + 4))), evidence.floor)
+        return metric_of_spread(evidence.in_data_units(chosen), kernel)
 
     def require_dims(self, dims: int, form: Form) -> None:
         if dims > self.most_dims:
-            serves = "one dimension" if self.most_dims == 1 else f"{self.most_dims} dimensions"
+            serves = (
+                "one dimension" if self.most_dims == 1 else f"at most {self.most_dims} dimensions"
+            )
             other = "plugin" if dims <= _MOST_MATRIX_DIMS else "auto"
             raise ValueError(
-                f'"{self.name}" serves at most {serves}, but the data has {dims}. Use "{other}".'
+                f'"{self.name}" is for {serves}, but the data has {dims}. Use "{other}".'
             )
         if form == "full" and dims > _MOST_MATRIX_DIMS:
             raise ValueError(
@@ -59,10 +74,13 @@ class Search:
 class Auto:
     def select(self, sample: Sample, kernel: Kernel, form: Form) -> Metric:
         dims = sample.rows.schema.dims
-        if dims > 3:
-            require_spread(sample)
-            return metric_of_spread(guarded_normal(sample, form), kernel)
-        return SEARCHES["sj" if dims == 1 else "plugin"].select(sample, kernel, form)
+        if dims <= 3:
+            return SEARCHES["sj" if dims == 1 else "plugin"].select(sample, kernel, form)
+        require_spread(sample)
+        grains = grains_of(sample)
+        deviations, correlation = restricted(spread_within_modes(sample, grains), form)
+        normal = Spread(rules.normal_width(sample) * deviations, correlation)
+        return metric_of_spread(floored(normal, floors_of(grains, form)), kernel)
 
 
 def _for_gaussian(choose: Callable[[Study], Covariance]) -> Callable[[Study, Kernel], Covariance]:
@@ -76,7 +94,7 @@ SEARCHES = {
         Search("plugin", _for_gaussian(plugin.direct), _MOST_MATRIX_DIMS),
         Search("isj", _for_gaussian(diffusion.improved_sheather_jones), 2, is_diagonal=True),
         Search("lscv", _for_gaussian(cross_validation.least_squares)),
-        Search("mlcv", likelihood.most_likely),
+        Search("mlcv", likelihood.most_likely, takes_size=False),
         Search("bcv", _for_gaussian(cross_validation.biased), 1),
         Search("scv", _for_gaussian(cross_validation.smoothed)),
     )
