@@ -1,5 +1,6 @@
 """Runs each contender of a job, and ends with a table of times, errors and ratios."""
 
+import math
 from collections import defaultdict
 
 import pytest
@@ -18,7 +19,8 @@ def report():
 def race(benchmark):
     def run(job, goal, contender, function, error_of, statistic="median"):
         benchmark.group = job
-        error = error_of(benchmark(function))
+        result = benchmark(function)
+        error = error_of(result) if error_of else math.nan
         benchmark.extra_info["error"] = error
         if benchmark.stats:
             RESULTS[job][contender] = (benchmark.stats[statistic], error)
@@ -37,12 +39,17 @@ def pytest_terminal_summary(terminalreporter):
         ours = results.pop("kdefast", None)
         if ours and results:
             name, peer = min(results.items(), key=lambda item: item[1])
+            ratio = float(f"{peer[0] / ours[0]:.3g}")
             write(
-                f"| {job} | {_time(ours[0])} | {ours[1]:.0e} | {name} | {_time(peer[0])} "
-                f"| {peer[1]:.0e} | {peer[0] / ours[0]:.3g}x | {GOALS[job]} |"
+                f"| {job} | {_time(ours[0])} | {_error(ours[1])} | {name} | {_time(peer[0])} "
+                f"| {_error(peer[1])} | {ratio:g}x | {GOALS[job]} |"
             )
     for line in LINES:
         write(line)
+
+
+def _error(error):
+    return "" if math.isnan(error) else f"{error:.0e}"
 
 
 def _time(seconds):

@@ -2,9 +2,10 @@
 
 from kdefast.grid import Grid
 from kdefast.kde import KDE, density
+from kdefast.patching import patch
 from kdefast.raw_sums import kernel_sum
 from kdefast.selection import cv_score, select_bandwidth
 from kdefast.sums.planner import Plan
 
 __version__ = "0.1.0"
-__all__ = ["KDE", "Grid", "Plan", "cv_score", "density", "kernel_sum", "select_bandwidth"]
+__all__ = ["KDE", "Grid", "Plan", "cv_score", "density", "kernel_sum", "patch", "select_bandwidth"]

@@ -1,0 +1,160 @@
+"""SciPy's `gaussian_kde`."""
+
+import math
+from contextlib import suppress
+from functools import partial
+from numbers import Real
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kdefast.arrays import Floats
+from kdefast.compat._common import REFUSALS, density_at, estimate_of, tolerance
+from kdefast.cumulative import Cumulative
+
+if TYPE_CHECKING:
+    _Peer = Any  # Its stubs make final or read-only what programs assign to.
+else:
+    from scipy.stats import gaussian_kde as _Peer
+
+__all__ = ["gaussian_kde"]
+
+# With no more pairs of a sample and a point, SciPy's sum ends before our checks of the input do.
+# A log costs it as much as three terms.
+_TINY_WORK = 12_000
+# Intervals are left to SciPy until they have cost about as much as a table of the distribution.
+_INTERVAL_ROWS, _INTERVAL_CALLS = 10_000, 8
+
+
+class _Table(NamedTuple):
+    """A distribution, with copies of what it was made from."""
+
+    inputs: list[Floats]
+    cumulative: Cumulative
+
+
+class gaussian_kde(_Peer):
+    """`scipy.stats.gaussian_kde`, with its sums done by kdefast.
+
+    Small jobs are exact, and large ones are within 1e-9 of each value. Like the original, it reads
+    `dataset`, `weights` and `cho_cov` afresh at each call.
+
+    Parameters
+    ----------
+    dataset : array_like, shape (n,) or (d, n)
+    bw_method : {"scott", "silverman"}, float or callable, optional
+        Gives the factor by which the data's spread is scaled to make the kernel's.
+    weights : array_like, shape (n,), optional
+
+    Examples
+    --------
+    >>> from kdefast.compat.scipy import gaussian_kde
+    >>> gaussian_kde([1, 2, 2, 3, 5, 8], bw_method=0.5)([2, 6]).round(4)
+    array([0.1825, 0.0581])
+    """
+
+    _intervals = 0
+    _table: _Table | None = None
+
+    def evaluate(self, points: ArrayLike) -> Any:
+        """The density at each column of `points`, which has shape (d, m), or (m,) in 1-D."""
+        with suppress(*REFUSALS):
+            if (columns := self._servable(points, 1)) is not None:
+                return self._density(columns, self._kernel(), False) * self.weights.sum()
+        return super().evaluate(points)
+
+    __call__ = evaluate
+
+    def logpdf(self, x: ArrayLike) -> Any:
+        """The log of the density. Points are as for `evaluate`."""
+        cost = 3 if self.weights.all() else math.inf  # With a zero weight, SciPy's logs can be NaN.
+        with suppress(*REFUSALS):
+            if (columns := self._servable(x, cost)) is not None:
+                return self._density(columns, self._kernel(), True) + math.log(self.weights.sum())
+        return super().logpdf(x)
+
+    def integrate_gaussian(self, mean: ArrayLike, cov: ArrayLike) -> Any:
+        """The integral of the density times a normal one."""
+        centre, spread = np.atleast_1d(np.squeeze(mean)), np.atleast_2d(cov)
+        if self.n > _TINY_WORK and centre.shape == (self.d,) and spread.shape == (self.d, self.d):
+            with suppress(*REFUSALS):
+                values = self._density(centre[:, None], self.covariance + spread, False)
+                return values[0] * self.weights.sum()
+        return super().integrate_gaussian(mean, cov)
+
+    def integrate_kde(self, other: Any) -> Any:
+        """The integral of the product of two estimates."""
+        if other.d == self.d:
+            with suppress(*REFUSALS):
+                values = self._density(other.dataset, self.covariance + other.covariance, False)
+                return (values * other.weights).sum() * self.weights.sum()
+        return super().integrate_kde(other)
+
+    def integrate_box_1d(self, low: Any, high: Any) -> Any:
+        """The probability between two values, in one dimension."""
+        self._intervals += 1
+        is_worth_it = self.n > _INTERVAL_ROWS and self._intervals > _INTERVAL_CALLS
+        are_numbers = all(isinstance(end, Real) and not math.isnan(end) for end in (low, high))
+        if is_worth_it and are_numbers:
+            with suppress(*REFUSALS):
+                return self._cumulative().between(low, high) * self.weights.sum()
+        return super().integrate_box_1d(low, high)
+
+    def integrate_box(
+        self, low_bounds: ArrayLike, high_bounds: ArrayLike, maxpts: Any = None, **options: Any
+    ) -> Any:
+        """The probability of a box. Above one dimension, it is SciPy's quasi-Monte Carlo sum."""
+        if self.d == np.size(low_bounds) == np.size(high_bounds) == 1 and set(options) <= {"rng"}:
+            return self.integrate_box_1d(np.ravel(low_bounds)[0], np.ravel(high_bounds)[0])
+        return super().integrate_box(low_bounds, high_bounds, maxpts, **options)
+
+    def set_bandwidth(self, bw_method: Any = None) -> None:
+        """Choose the factor again, as `bw_method` of the constructor does."""
+        super().set_bandwidth(bw_method)
+        # In place of SciPy's lambdas, which do not pickle.
+        if callable(bw_method):
+            self.covariance_factor: Any = partial(bw_method, self)
+        elif bw_method is not None and not isinstance(bw_method, str):
+            self.covariance_factor = partial(_unchanged, bw_method)
+
+    def marginal(self, dimensions: ArrayLike) -> "gaussian_kde":
+        """The estimate of some of the variables."""
+        kde: gaussian_kde = super().marginal(dimensions)
+        kde.__class__ = gaussian_kde
+        kde.set_bandwidth(kde.factor)
+        return kde
+
+    def _servable(self, points: ArrayLike, cost: float) -> Floats | None:
+        """The points as columns, unless the job is tiny or has a precision other than float64."""
+        columns = np.atleast_2d(np.asarray(points))
+        if cost * self.n * columns.size <= _TINY_WORK * self.d or columns.ndim != 2:
+            return None
+        if np.common_type(self.covariance, columns) is not np.float64:
+            return None
+        return columns.T if columns.shape == (1, self.d) else columns
+
+    def _kernel(self) -> Floats:
+        """The square of `cho_cov`. Unless a program set that, `covariance` is it less rounded."""
+        root, stated = np.tril(self.cho_cov), self.covariance
+        square = np.einsum("ik,jk", root, root)
+        return np.asarray(stated if (abs(square - stated) <= 1e-14 * abs(stated)).all() else square)
+
+    def _density(self, columns: Floats, matrix: Floats, log: bool) -> Floats:
+        data = np.asarray(self.dataset).T
+        return density_at(data, columns.T, matrix, weights=self.weights, log=log)
+
+    def _cumulative(self) -> Cumulative:
+        live, table = [self.dataset, self.weights, self.covariance], self._table
+        if table is None or not all(map(np.array_equal, live, table.inputs)):
+            data, weights, matrix = inputs = [np.array(array) for array in live]
+            estimate = estimate_of(data.T, matrix, weights=weights, rtol=tolerance(math.inf))
+            table = self._table = _Table(inputs, Cumulative(estimate))
+        return table.cumulative
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_table": None}
+
+
+def _unchanged(factor: Any) -> Any:
+    return factor
