@@ -19,6 +19,7 @@ from kdefast import _core
 from kdefast.arrays import Cloud
 from kdefast.kernels import GAUSSIAN, KERNELS
 from kdefast.sums import binned, costs
+from kdefast.sums.cells import FOURTH_DERIVATIVES, Cells
 from kdefast.sums.choice import without_lattices
 from kdefast.sums.direct import Direct
 from kdefast.sums.metric import Metric
@@ -104,12 +105,24 @@ def sweep_trials(rng):
     yield partial(costs.sweep, len(data), *grid[::-1]), seconds
 
 
+def cells_trials(rng):
+    data = rng.normal(size=(int(10 ** rng.uniform(2, 6.5)), 1))
+    nodes = np.linspace(-4, 4, int(10 ** rng.uniform(2, 3.7)))
+    kernel = KERNELS[rng.choice(list(FOURTH_DERIVATIVES))]
+    sources, request = sum_problem(data, nodes[:, None], 10 ** rng.uniform(-2, 0), kernel, 1e-6)
+    request.peak, request.axes = 0.0, [nodes]
+    with mock.patch.object(costs, "cells", wraps=costs.cells) as cells:
+        offer = Cells(sources, without_lattices(sources)).offer(request, np.inf, 0.0)
+    yield partial(costs.cells, *cells.call_args.args), best_time(lambda: request, offer.run)
+
+
 def main():
     rng = np.random.default_rng(1)
     trials = [t for _ in range(300) for t in pair_trials(rng)]
     trials += [t for _ in range(40) for t in building_trials(rng)]
     trials += [t for _ in range(400) for t in lattice_trials(rng)]
     trials += [t for _ in range(30) for t in sweep_trials(rng)]
+    trials += [t for _ in range(60) for t in cells_trials(rng)]
     design = np.empty((len(trials), len(NAMES)))
     for column, name in enumerate(NAMES):
         with mock.patch.multiple(costs, **{other: float(other == name) for other in NAMES}):

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "cells.hpp"
 #include "lattice_view.hpp"
 #include "points.hpp"
 #include "summation.hpp"
@@ -15,6 +16,7 @@ struct Loops {
   const char* name;
   void (*transform)(const Points&, const Frame&, double* out, Index out_stride);
   void (*widen)(const double* values, Index count, double& low, double& high);
+  double (*dot)(const double*, const double*, Index count);
   void (*flag_inside)(const double* coordinates, Index stride, Index count, Index dims,
                       const Region&, double* flags);
   double (*weigh_flagged)(const double* flags, const double* weights, Index count,
@@ -32,6 +34,7 @@ struct Loops {
   void (*find_tiles)(const Lattice&, const Points&, const int* shifts, const Index* tiles,
                      std::uint16_t* keys);
   void (*sweep_chunk)(const Sweep&, const Sources&, Index top, Index bottom, double* scratch);
+  void (*add_to_cells)(const Cells&, const Sources&);
   void (*filter)(const double* in, Index step, const double* taps, Index tap_count, double* out,
                  Index count);
   void (*hermite_row)(const double* weights, Index count, double first, double step, int order,

@@ -1,4 +1,5 @@
 // One SIMD level's table of inner loops. CMake compiles this file once per level.
+#include "cell_moments.hpp"
 #include "dispatch.hpp"
 #include "filter.hpp"
 #include "hermite.hpp"
@@ -15,6 +16,7 @@ namespace kdefast::KDEFAST_LEVEL {
 extern const Loops table{.name = KDEFAST_NAME(KDEFAST_LEVEL),
                          .transform = transform,
                          .widen = widen,
+                         .dot = dot,
                          .flag_inside = flag_inside,
                          .weigh_flagged = weigh_flagged,
                          .widen_flagged = widen_flagged,
@@ -25,6 +27,7 @@ extern const Loops table{.name = KDEFAST_NAME(KDEFAST_LEVEL),
                          .gather = gather,
                          .find_tiles = find_tiles,
                          .sweep_chunk = sweep_chunk,
+                         .add_to_cells = add_to_cells,
                          .filter = filter,
                          .hermite_row = hermite_row};
 

@@ -41,6 +41,12 @@ KDEFAST_INLINE double sum_of(Index count, auto vector_term, auto scalar_term) {
   return sum;
 }
 
+inline double dot(const double* a, const double* b, Index count) {
+  return sum_of(
+      count, [&](Index i) { return load(a + i) * load(b + i); },
+      [&](Index i) { return a[i] * b[i]; });
+}
+
 // Sets flags[i] to 1 for a point in the region's box and to 0 for the others, up to a whole vector.
 inline void flag_inside(const double* coordinates, Index stride, Index count, Index dims,
                         const Region& region, double* flags) {
@@ -60,9 +66,7 @@ inline double weigh_flagged(const double* flags, const double* weights, Index co
   if (marks) {
     for (Index i = 0; i < count; ++i) marks[i] |= flags[i] != 0;
   }
-  return sum_of(
-      count, [&](Index i) { return load(flags + i) * load(weights + i); },
-      [&](Index i) { return flags[i] * weights[i]; });
+  return dot(flags, weights, count);
 }
 
 // Widens [low, high] to hold the flagged values.

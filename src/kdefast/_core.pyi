@@ -121,6 +121,19 @@ def sweep(
 ) -> tuple[_Floats, float, float]:
     """The grid's values, the weight swept past a node, and a chunk's width; see csrc/sweep.hpp."""
 
+def cell_moments(
+    points: _Floats,
+    weights: _Floats | None,
+    frame: Frame,
+    shift: float,
+    count: int,
+    starts: Sequence[float],
+) -> _Floats:
+    """The (count, len(starts), 4) moments; see csrc/cells.hpp."""
+
+def sum_windows(values: _Floats, stride: int, taps: _Floats) -> _Floats:
+    """The dot product of the taps with each window of the values that starts at a stride."""
+
 def alias_zeros(order: int) -> int:
     """The spline's spectrum is ``sinc(f)^order (1 - f^2)^alias_zeros(order)``."""
 

@@ -127,3 +127,18 @@ cdef extern from "lags.hpp" namespace "kdefast" nogil:
         double* sums
 
     void hermite_sums(LagTable, HermiteSums) except +
+
+cdef extern from "cells.hpp" namespace "kdefast" nogil:
+    const int kMostParts, kCellMoments
+
+    cdef struct Cells:
+        double* moments
+        Index count
+        int parts
+        double starts[5]
+        Frame frame
+        double shift
+
+    void cell_moments(Cells, Sources) except +
+    void sum_windows(const double* values, Index stride, const double* taps, Index tap_count,
+                     double* out, Index count) except +

@@ -5,6 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 
+import numpy as np
+
+from kdefast import _core
 from kdefast.arrays import Floats
 
 TABULATED = 9  # The code of any kernel that has a table.
@@ -23,6 +26,12 @@ class Kernel:
     decays: bool  # Exponentially; otherwise the support is r <= 1.
     has_cusp: bool  # It is not smooth in r^2, so it needs a square root.
     table: Floats | None = None  # Of a tabulated profile, at even steps from r = 0 to 1.
+
+    def profile(self, radii: Floats, log: bool = False) -> Floats:
+        """k(r) or its log, to rounding."""
+        summation = _core.Summation(self.code, _core.Metric([1.0], 1.0, 0.0), 0.0, [0.0], log)
+        values = _core.direct_sum(summation, np.zeros((1, 1)), None, radii.reshape(-1, 1), None)
+        return values.reshape(radii.shape)
 
     @cache  # noqa: B019 (the nine kernels live for ever)
     def log_peak(self, dims: int) -> float:

@@ -1,4 +1,4 @@
-# The direct, tree and sweep methods.
+# The direct, tree, sweep and cells methods.
 
 def direct_sum(Summation summation not None, const double[:, :] points,
                const double[:, :] weights, const double[:, :] targets, const Index[::1] skip):
@@ -89,3 +89,32 @@ def sweep(const double[:, :] points, const double[:, :] weights, Frame frame, sh
     with nogil:
         weight = c.sweep(grid, sources, chunk_width)
     return result, weight, chunk_width
+
+
+def cell_moments(const double[:, :] points, const double[:, :] weights, Frame frame, double shift,
+                 Index count, starts):
+    cdef c.Sources sources = sources_of(points, weights)
+    cdef c.Cells cells
+    require(sources.points.dims == sources.weights.dims == 1)
+    require(0 < len(starts) <= c.kMostParts and 0 < count < 1 << 28)
+    result = empty((count, len(starts), c.kCellMoments))
+    cdef double[:, :, ::1] moments = result
+    cells.moments = &moments[0, 0, 0]
+    cells.count = count
+    cells.parts = len(starts)
+    for part, start in enumerate(starts):
+        cells.starts[part] = start
+    cells.frame = frame_of(frame, 1)
+    cells.shift = shift
+    with nogil:
+        c.cell_moments(cells, sources)
+    return result
+
+
+def sum_windows(const double[::1] values, Index stride, const double[::1] taps):
+    require(stride > 0 and values.shape[0] >= taps.shape[0])
+    result = empty((values.shape[0] - taps.shape[0]) // stride + 1)
+    cdef double[::1] out = result
+    with nogil:
+        c.sum_windows(&values[0], stride, &taps[0], taps.shape[0], &out[0], out.shape[0])
+    return result

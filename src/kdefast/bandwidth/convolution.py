@@ -7,7 +7,6 @@ from functools import cache
 import numpy as np
 
 from kdefast import _core
-from kdefast.arrays import Floats
 from kdefast.kernels import TABULATED, Kernel, log_sphere
 from kdefast.line import gauss_legendre
 
@@ -45,11 +44,5 @@ def _overlap(kernel: Kernel, dims: int, support: float, distance: float) -> floa
     far, near = (distance / 2 * (np.cosh(mu) + side * np.cos(nu)) for side in (1, -1))
     heights = distance / 2 * np.sinh(mu) * np.sin(nu)
     log_at_zero = kernel.log_roughness(dims) - 2 * kernel.log_peak(dims)
-    logs = _log_profile(kernel, far) + _log_profile(kernel, near) + (dims - 2) * np.log(heights)
+    logs = kernel.profile(far, True) + kernel.profile(near, True) + (dims - 2) * np.log(heights)
     return float(2 * (np.exp(logs + log_sphere(dims - 1) - log_at_zero) * far * near * areas).sum())
-
-
-def _log_profile(kernel: Kernel, radii: Floats) -> Floats:
-    summation = _core.Summation(kernel.code, _core.Metric([1.0], 1.0, 0.0), 0.0, [0.0], True)
-    logs = _core.direct_sum(summation, np.zeros((1, 1)), None, radii.reshape(-1, 1), None)
-    return logs.reshape(radii.shape)

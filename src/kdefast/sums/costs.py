@@ -36,6 +36,11 @@ SWEEP_POINT = 2.1e-08
 SWEEP_RUN = 5.8e-10  # One source on one row.
 SWEEP_NODE = 1.5e-09
 
+CELLS_CALL = 2.7e-05
+CELLS_POINT = 6.8e-10
+CELL = 8.2e-09
+CELL_TAP = 6.0e-10  # One cell's moments, into one node.
+
 PATCH = 2.4e-05
 NODE = 2.4e-10
 NODE_AXIS = 1.5e-09
@@ -112,6 +117,10 @@ def sweep(sources: int, radii: list[float], shape: list[int]) -> float:
     rows, columns = min(2 * radii[0] + 1, shape[0]), min(2.7 * radii[1], shape[1])
     chunks = min(sources, sources / 256 + 5 * shape[0] * shape[1] / (radii[0] * radii[1]))
     return PATCH + sources * (SWEEP_POINT + rows * SWEEP_RUN) + chunks * rows * columns * SWEEP_NODE
+
+
+def cells(sources: int, count: int, taps: int) -> float:
+    return CELLS_CALL + sources * CELLS_POINT + count * CELL + taps * CELL_TAP
 
 
 def stencil(dims: int, order: int) -> float:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from kdefast.kernels import GAUSSIAN
 from kdefast.sums.binned import Binned
+from kdefast.sums.cells import FOURTH_DERIVATIVES, Cells
 from kdefast.sums.choice import Cheapest, without_lattices
 from kdefast.sums.direct import Direct
 from kdefast.sums.problem import Method, Offer, Sources
@@ -51,6 +52,8 @@ def _auto(sources: Sources) -> list[Method]:
     direct, tree = Direct(sources), Tree(sources)
     if sources.dims == 2 and sources.kernel.name in POWERS and sources.metric.is_diagonal:
         return [direct, Sweep(sources, Cheapest([direct, tree])), tree]
+    if sources.dims == 1 and sources.kernel.name in FOURTH_DERIVATIVES:
+        return [direct, Cells(sources, Cheapest([direct, tree])), tree]
     if _objection("binned", sources):
         return [direct, tree]
     return [direct, Binned(sources, Cheapest([direct, tree])), tree]
