@@ -55,6 +55,7 @@ def test_ppf_is_the_inverse_in_both_tails(kernel):
     assert_allclose(kde.ppf(1 - shares), -kde.ppf(shares), rtol=1e-6)
     edge = np.inf if kernel in oracle.LOG_PROFILES else z(2000)[-1] + 0.2
     assert_allclose(kde.ppf([0, 1]), [-edge, edge])
+    assert kde.cdf([-np.inf, np.inf]).tolist() == [0, 1]
 
 
 def test_shapes_and_large_integers_are_kept():

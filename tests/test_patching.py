@@ -1,14 +1,19 @@
+import pickle
 import subprocess
 import sys
 from importlib import import_module
+from types import ModuleType
 
 import numpy as np
 import pandas as pd
 import pytest
 import seaborn as sns
 from datasets import mixture
+from matplotlib import mlab
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
+from scipy import stats
+from sklearn import neighbors
 
 import kdefast
 from kdefast.sums.choice import Cheapest
@@ -22,7 +27,9 @@ NAMES = [
     "statsmodels.nonparametric.kde.KDEUnivariate",
     "statsmodels.nonparametric.kernel_density.KDEMultivariateConditional",
     "statsmodels.nonparametric.api.KDEMultivariate",
+    "statsmodels.graphics.boxplots.gaussian_kde",
     "KDEpy.FFTKDE",
+    "KDEpy.TreeKDE.TreeKDE",
     "mlpack.kde",
 ]
 
@@ -67,6 +74,31 @@ def test_it_reaches_libraries_imported_later_and_imports_none_itself(first):
         print(owners())
     """
     assert run(script) == ["0", str(len(NAMES)), "0"]
+
+
+def test_what_was_made_before_goes_on_working():
+    class Old(stats.gaussian_kde):
+        def evaluate(self, points):
+            return stats.gaussian_kde.evaluate(self, points)
+
+    class Older(neighbors.KernelDensity):
+        def fit(self, X):
+            return neighbors.KernelDensity.fit(self, X)
+
+    data = np.linspace(0, 1, 200)
+    kde, violin, expected = Old(data), mlab.GaussianKDE(data), stats.gaussian_kde(data)(data)
+    with kdefast.patch():
+        assert_allclose(kde.evaluate(data), expected)
+        assert Older().fit(data[:, None]).tree_.data.shape == (200, 1)
+        restored = pickle.loads(pickle.dumps(violin))
+    assert type(restored) is type(violin)
+    assert_allclose(restored(data), expected)
+
+
+def test_a_module_without_the_name_is_passed_over(monkeypatch):
+    monkeypatch.setitem(sys.modules, "mlpack", ModuleType("mlpack"))
+    with kdefast.patch():
+        assert stats.gaussian_kde.__module__ == "kdefast.compat.scipy"
 
 
 def test_an_adapter_without_its_library_names_the_package():

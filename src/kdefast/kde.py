@@ -143,7 +143,8 @@ class KDE:
         >>> kdefast.KDE([0.0, 4.0], bandwidth=1, kernel="uniform").cdf([-0.5, 2, 9])
         array([0.125, 0.5  , 1.   ])
         """
-        cumulative, targets = self._distribution(), self._read(points)
+        cumulative = self._distribution()
+        targets = read_targets(points, self._estimate.sample.rows.schema, endless=True)
         return targets.arrange(
             cumulative.below(targets.cloud.points[:, 0]) if targets.cloud else np.empty(0)
         )

@@ -1,15 +1,19 @@
 """One switch that sends other libraries' density estimates through kdefast."""
 
+import copyreg
 import importlib
 import importlib.util
 import sys
+import threading
 from collections.abc import Sequence
+from functools import partial
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any, Self
 
 _STATSMODELS = ["KDEUnivariate", "KDEMultivariate", "KDEMultivariateConditional"]
+_KDEPY = ["FFTKDE", "TreeKDE", "NaiveKDE"]
 #: For each module: the adapter, and the names that it replaces there.
 _TARGETS = {
     "scipy.stats": ("scipy", ["gaussian_kde"]),
@@ -20,7 +24,11 @@ _TARGETS = {
     "statsmodels.nonparametric.api": ("statsmodels", _STATSMODELS),
     "statsmodels.nonparametric.kde": ("statsmodels", _STATSMODELS[:1]),
     "statsmodels.nonparametric.kernel_density": ("statsmodels", _STATSMODELS[1:]),
-    "KDEpy": ("kdepy", ["FFTKDE", "TreeKDE", "NaiveKDE"]),
+    "statsmodels.graphics.boxplots": ("scipy", ["gaussian_kde"]),
+    "statsmodels.graphics.functional": ("statsmodels", ["KDEMultivariate"]),
+    "statsmodels.tsa.ar_model": ("scipy", ["gaussian_kde"]),
+    "KDEpy": ("kdepy", _KDEPY),
+    **{f"KDEpy.{name}": ("kdepy", [name]) for name in _KDEPY},
     "mlpack": ("mlpack", ["kde"]),
 }
 _WATCHED = {*_TARGETS, *(f"kdefast.compat.{adapter}" for adapter, _ in _TARGETS.values())}
@@ -71,7 +79,14 @@ class _Switch(MetaPathFinder):
     def __init__(self) -> None:
         self._patches: set[Patch] = set()
         self._originals: dict[Any, Any] = {}  # By adapter.
-        self._importing: set[str] = set()
+        self._replaced: set[tuple[ModuleType, str]] = set()
+        self._threads = threading.local()
+
+    @property
+    def _importing(self) -> set[str]:
+        """The watched modules that this thread is in the middle of."""
+        names: set[str] = vars(self._threads).setdefault("names", set())
+        return names
 
     def hold(self, held: Patch) -> None:
         if not self._patches:
@@ -84,12 +99,17 @@ class _Switch(MetaPathFinder):
             raise
 
     def release(self, held: Patch) -> None:
-        if self._patches == {held}:
-            sys.meta_path.remove(self)
-            for module, _, name in _loaded_targets():
-                current = getattr(module, name)
-                setattr(module, name, self._originals.get(current, current))
+        is_last = self._patches == {held}
         self._patches.discard(held)
+        if not is_last:
+            return
+        sys.meta_path.remove(self)
+        self._replaced.clear()
+        for module, _, name in _loaded_targets():
+            current = getattr(module, name)
+            setattr(module, name, self._originals.get(current, current))
+        for original in self._originals.values():
+            copyreg.dispatch_table.pop(original, None)
 
     def replace_names(self) -> None:
         """An adapter imports its peer, so while either is half made, this waits for its end."""
@@ -97,9 +117,14 @@ class _Switch(MetaPathFinder):
             return
         for module, adapter, name in _loaded_targets():
             ours = getattr(importlib.import_module(f"kdefast.compat.{adapter}"), name)
-            if (current := getattr(module, name)) is not ours:
+            if (module, name) not in self._replaced and (
+                current := getattr(module, name)
+            ) is not ours:
                 self._originals.setdefault(ours, current)
                 setattr(module, name, ours)
+                if isinstance(current, type) and current.__module__ == module.__name__:
+                    copyreg.pickle(current, partial(_reduce_original, ours))
+            self._replaced.add((module, name))
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
@@ -139,12 +164,22 @@ class _Watch(Loader):
         return getattr(self._loader, name)
 
 
+def _reduce_original(adapter: type, estimator: object) -> tuple[Any, ...]:
+    """Pickle looks a class up by its name, which now leads to the adapter."""
+    return _blank_original, (adapter,), vars(estimator)
+
+
+def _blank_original(adapter: type) -> object:
+    return object.__new__(next(c for c in adapter.__mro__[1:] if c.__name__ == adapter.__name__))
+
+
 def _loaded_targets() -> list[tuple[ModuleType, str, str]]:
     return [
         (module, adapter, name)
         for path, (adapter, names) in _TARGETS.items()
         if (module := sys.modules.get(path))
         for name in names
+        if name in vars(module)
     ]
 
 

@@ -45,7 +45,7 @@ def test_the_integrals_of_products(dims):
 
 def test_a_run_of_intervals_comes_from_a_table_that_follows_the_data():
     ours, theirs = both(20_000, 1, weighted=True)
-    intervals = [(-np.inf, x) for x in np.linspace(-7, 8, 20)] + [(1, np.inf), (2, -1), (0.3, 0.3)]
+    intervals = [(-np.inf, x) for x in np.linspace(-7, 8, 30)] + [(1, np.inf), (2, -1), (0.3, 0.3)]
     for _ in range(2):
         found, expected = (
             [k.integrate_box_1d(*ends) for ends in intervals] for k in (ours, theirs)
@@ -54,7 +54,13 @@ def test_a_run_of_intervals_comes_from_a_table_that_follows_the_data():
         ours.dataset[0, :5000] += 1  # The two share the array.
     assert ours._table is not None
     assert ours.integrate_box([0], [1]) == pytest.approx(theirs.integrate_box_1d(0, 1), rel=1e-9)
-    assert pickle.loads(pickle.dumps(ours)).integrate_box_1d(0, 1) == ours.integrate_box_1d(0, 1)
+    assert pickle.loads(pickle.dumps(ours))._table is None
+
+
+def test_a_few_intervals_do_not_pay_for_a_huge_table():
+    kde = gaussian_kde(np.random.default_rng(0).random(50_000), 1e-5)
+    assert [kde.integrate_box_1d(0, 0.5) for _ in range(20)] == pytest.approx([0.5] * 20, abs=0.01)
+    assert not hasattr(kde, "_table")
 
 
 def test_a_box_in_two_dimensions():

@@ -62,6 +62,23 @@ def test_rows_of_weight_zero_are_absent():
     assert_allclose(found, oracle.logpdf(data[:100], data, 1.0))
 
 
+@pytest.mark.parametrize("h", [0.1, 0.2, 0.3, 0.7])
+def test_the_tophat_ends_where_scikit_learns_does_on_rounded_data(h):
+    data = data_of(2000, 1).round(1)
+    ours, theirs = (
+        kind(kernel="tophat", bandwidth=h).fit(data).score_samples(data)
+        for kind in (KernelDensity, neighbors.KernelDensity)
+    )
+    assert_allclose(ours, theirs)
+
+
+def test_a_tree_that_is_assigned_is_the_estimate():
+    data = data_of(200, 2)
+    kde, other = KernelDensity().fit(data), neighbors.KernelDensity().fit(data + 1)
+    kde.tree_ = other.tree_
+    assert kde.score(data) == other.score(data)
+
+
 def test_the_tophat_is_open():
     data = np.random.default_rng(0).integers(12, size=(300, 2))
     ours, theirs = (

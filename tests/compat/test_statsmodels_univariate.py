@@ -215,3 +215,10 @@ def test_it_pickles_before_and_after_a_fit(kernel):
     assert copy.evaluate(5.0) == expected
     assert_array_equal(copy.density, kde.density)
     assert isinstance(copy, Peer)
+
+
+def test_evaluation_follows_data_that_is_changed_in_place():
+    kde = KDEUnivariate(np.arange(5.0)).fit(bw=1)
+    before = kde.evaluate([1, 2])
+    kde.endog += 1
+    np.testing.assert_allclose(kde.evaluate([2, 3]), before)

@@ -1,5 +1,6 @@
 """What the adapters share: their tolerance, and their way into the library."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -34,6 +35,11 @@ def tolerance(pairs: float) -> float:
     return 0.0 if pairs <= _EXACT_PAIRS else 1e-9
 
 
+def open_radius(radius: float) -> float:
+    """For a uniform kernel that leaves out a point at exactly the radius, as ours does not."""
+    return math.nextafter(radius, 0)
+
+
 def estimate_of(
     data: Any, bandwidth: Any, *, kernel: str = "gaussian", weights: Any = None, rtol: float
 ) -> Estimate:
@@ -53,7 +59,8 @@ def density_at(
     log: bool = False,
 ) -> Floats:
     """``KDE(data, bandwidth).pdf(points)`` or its log, at that tolerance and without a copy."""
-    rtol = tolerance(len(data) ** 2 * np.size(points) / max(np.size(data), 1))
+    dims = max(1, math.prod(np.shape(data)[1:]))
+    rtol = tolerance(len(data) * np.size(points) / dims)
     estimate = estimate_of(data, bandwidth, kernel=kernel, weights=weights, rtol=rtol)
     targets = read_targets(points, estimate.sample.rows.schema)
     return targets.arrange(estimate.at(targets.cloud, log) if targets.cloud else np.empty(0))

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 
 from kdefast.arrays import Floats
-from kdefast.compat._common import REFUSALS, density_at, needs
+from kdefast.compat._common import REFUSALS, density_at, needs, open_radius
 from kdefast.kde import density
 from kdefast.selection import select_bandwidth
 
@@ -63,8 +63,7 @@ class _Served(_PeerBase):
             return None
         self._lay_out(grid_points)
         kernel, width = _KERNELS[self.kernel.function], float(self.bw) / math.sqrt(self.kernel.var)
-        if kernel == "uniform":  # KDEpy's support is open, and only this kernel can tell.
-            width = math.nextafter(width, 0)
+        width = open_radius(width) if kernel == "uniform" else width
         try:
             values = self._density(kernel, width)
         except REFUSALS:

@@ -74,7 +74,9 @@ class KDEModel:
     def _predict(self, query: Floats | None, bandwidth: float, rel_error: float) -> Floats:
         count = len(self._reference)
         rtol = tolerance(count * (count if query is None else len(query)))
-        estimate = self._estimate(bandwidth, rtol and max(rtol, min(rel_error, _LOOSEST)))
+        if rtol:  # A small job stays exact.
+            rtol = max(rtol, min(rel_error, _LOOSEST))
+        estimate = self._estimate(bandwidth, rtol)
         if query is not None:
             return estimate.pdf(query)
         # mlpack drops each point's own term, but still divides by n.

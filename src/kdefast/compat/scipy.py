@@ -4,7 +4,7 @@ import math
 from contextlib import suppress
 from functools import partial
 from numbers import Real
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,8 +23,10 @@ __all__ = ["gaussian_kde"]
 # With no more pairs of a sample and a point, SciPy's sum ends before our checks of the input do.
 # A log costs it as much as three terms.
 _TINY_WORK = 12_000
-# Intervals are left to SciPy until they have cost about as much as a table of the distribution.
-_INTERVAL_ROWS, _INTERVAL_CALLS = 10_000, 8
+# SciPy sums an interval over fewer rows than this sooner than a table gives it.
+_INTERVAL_ROWS = 10_000
+# A table costs about as much as so many intervals, and so many rows for each bandwidth of range.
+_TABLE_PASSES, _ROWS_PER_BANDWIDTH = 8, 500
 
 
 class _Table(NamedTuple):
@@ -54,15 +56,15 @@ class gaussian_kde(_Peer):
     array([0.1825, 0.0581])
     """
 
-    _intervals = 0
-    _table: _Table | None = None
+    # The helpers are functions, and the fallbacks name the peer, because a subclass made before
+    # patch() that calls `scipy.stats.gaussian_kde.evaluate(self, ...)` arrives here too.
 
     def evaluate(self, points: ArrayLike) -> Any:
         """The density at each column of `points`, which has shape (d, m), or (m,) in 1-D."""
         with suppress(*REFUSALS):
-            if (columns := self._servable(points, 1)) is not None:
-                return self._density(columns, self._kernel(), False) * self.weights.sum()
-        return super().evaluate(points)
+            if (columns := _servable(self, points, 1)) is not None:
+                return _density(self, columns, _kernel(self), False) * self.weights.sum()
+        return _Peer.evaluate(self, points)
 
     __call__ = evaluate
 
@@ -70,36 +72,34 @@ class gaussian_kde(_Peer):
         """The log of the density. Points are as for `evaluate`."""
         cost = 3 if self.weights.all() else math.inf  # With a zero weight, SciPy's logs can be NaN.
         with suppress(*REFUSALS):
-            if (columns := self._servable(x, cost)) is not None:
-                return self._density(columns, self._kernel(), True) + math.log(self.weights.sum())
-        return super().logpdf(x)
+            if (columns := _servable(self, x, cost)) is not None:
+                return _density(self, columns, _kernel(self), True) + math.log(self.weights.sum())
+        return _Peer.logpdf(self, x)
 
     def integrate_gaussian(self, mean: ArrayLike, cov: ArrayLike) -> Any:
         """The integral of the density times a normal one."""
         centre, spread = np.atleast_1d(np.squeeze(mean)), np.atleast_2d(cov)
         if self.n > _TINY_WORK and centre.shape == (self.d,) and spread.shape == (self.d, self.d):
             with suppress(*REFUSALS):
-                values = self._density(centre[:, None], self.covariance + spread, False)
+                values = _density(self, centre[:, None], self.covariance + spread, False)
                 return values[0] * self.weights.sum()
-        return super().integrate_gaussian(mean, cov)
+        return _Peer.integrate_gaussian(self, mean, cov)
 
     def integrate_kde(self, other: Any) -> Any:
         """The integral of the product of two estimates."""
         if other.d == self.d:
             with suppress(*REFUSALS):
-                values = self._density(other.dataset, self.covariance + other.covariance, False)
+                values = _density(self, other.dataset, self.covariance + other.covariance, False)
                 return (values * other.weights).sum() * self.weights.sum()
-        return super().integrate_kde(other)
+        return _Peer.integrate_kde(self, other)
 
     def integrate_box_1d(self, low: Any, high: Any) -> Any:
         """The probability between two values, in one dimension."""
-        self._intervals += 1
-        is_worth_it = self.n > _INTERVAL_ROWS and self._intervals > _INTERVAL_CALLS
-        are_numbers = all(isinstance(end, Real) and not math.isnan(end) for end in (low, high))
-        if is_worth_it and are_numbers:
+        if self.n > _INTERVAL_ROWS and all(isinstance(end, Real) for end in (low, high)):
             with suppress(*REFUSALS):
-                return self._cumulative().between(low, high) * self.weights.sum()
-        return super().integrate_box_1d(low, high)
+                if not np.isnan([low, high]).any() and (cumulative := _distribution(self)):
+                    return cumulative.between(low, high) * self.weights.sum()
+        return _Peer.integrate_box_1d(self, low, high)
 
     def integrate_box(
         self, low_bounds: ArrayLike, high_bounds: ArrayLike, maxpts: Any = None, **options: Any
@@ -107,11 +107,11 @@ class gaussian_kde(_Peer):
         """The probability of a box. Above one dimension, it is SciPy's quasi-Monte Carlo sum."""
         if self.d == np.size(low_bounds) == np.size(high_bounds) == 1 and set(options) <= {"rng"}:
             return self.integrate_box_1d(np.ravel(low_bounds)[0], np.ravel(high_bounds)[0])
-        return super().integrate_box(low_bounds, high_bounds, maxpts, **options)
+        return _Peer.integrate_box(self, low_bounds, high_bounds, maxpts, **options)
 
     def set_bandwidth(self, bw_method: Any = None) -> None:
         """Choose the factor again, as `bw_method` of the constructor does."""
-        super().set_bandwidth(bw_method)
+        _Peer.set_bandwidth(self, bw_method)
         # In place of SciPy's lambdas, which do not pickle.
         if callable(bw_method):
             self.covariance_factor: Any = partial(bw_method, self)
@@ -120,40 +120,52 @@ class gaussian_kde(_Peer):
 
     def marginal(self, dimensions: ArrayLike) -> "gaussian_kde":
         """The estimate of some of the variables."""
-        kde: gaussian_kde = super().marginal(dimensions)
+        kde: gaussian_kde = _Peer.marginal(self, dimensions)
         kde.__class__ = gaussian_kde
         kde.set_bandwidth(kde.factor)
         return kde
 
-    def _servable(self, points: ArrayLike, cost: float) -> Floats | None:
-        """The points as columns, unless the job is tiny or has a precision other than float64."""
-        columns = np.atleast_2d(np.asarray(points))
-        if cost * self.n * columns.size <= _TINY_WORK * self.d or columns.ndim != 2:
-            return None
-        if np.common_type(self.covariance, columns) is not np.float64:
-            return None
-        return columns.T if columns.shape == (1, self.d) else columns
-
-    def _kernel(self) -> Floats:
-        """The square of `cho_cov`. Unless a program set that, `covariance` is it less rounded."""
-        root, stated = np.tril(self.cho_cov), self.covariance
-        square = np.einsum("ik,jk", root, root)
-        return np.asarray(stated if (abs(square - stated) <= 1e-14 * abs(stated)).all() else square)
-
-    def _density(self, columns: Floats, matrix: Floats, log: bool) -> Floats:
-        data = np.asarray(self.dataset).T
-        return density_at(data, columns.T, matrix, weights=self.weights, log=log)
-
-    def _cumulative(self) -> Cumulative:
-        live, table = [self.dataset, self.weights, self.covariance], self._table
-        if table is None or not all(map(np.array_equal, live, table.inputs)):
-            data, weights, matrix = inputs = [np.array(array) for array in live]
-            estimate = estimate_of(data.T, matrix, weights=weights, rtol=tolerance(math.inf))
-            table = self._table = _Table(inputs, Cumulative(estimate))
-        return table.cumulative
-
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_table": None}
+
+
+def _servable(kde: Any, points: ArrayLike, cost: float) -> Floats | None:
+    """The points as columns, unless the job is tiny or has a precision other than float64."""
+    columns = np.atleast_2d(np.asarray(points))
+    if cost * kde.n * columns.size <= _TINY_WORK * kde.d or columns.ndim != 2:
+        return None
+    if np.common_type(kde.covariance, columns) is not np.float64:
+        return None
+    return columns.T if columns.shape == (1, kde.d) else columns
+
+
+def _kernel(kde: Any) -> Floats:
+    """The square of `cho_cov`. Unless a program set that, `covariance` is it less rounded."""
+    root, stated = np.tril(kde.cho_cov), kde.covariance
+    square = np.einsum("ik,jk", root, root)
+    return np.asarray(stated if (abs(square - stated) <= 1e-14 * abs(stated)).all() else square)
+
+
+def _density(kde: Any, columns: Floats, matrix: Floats, log: bool) -> Floats:
+    data = np.asarray(kde.dataset).T
+    return density_at(data, columns.T, matrix, weights=kde.weights, log=log)
+
+
+def _distribution(kde: Any) -> Cumulative | None:
+    """A table of it, once intervals by SciPy have cost about as much as making one."""
+    live, table = [kde.dataset, kde.weights, kde.covariance], getattr(kde, "_table", None)
+    if table and all(map(np.array_equal, live, table.inputs)):
+        return cast(_Table, table).cumulative
+    kde._intervals = getattr(kde, "_intervals", 0) + 1
+    spare = (kde._intervals - _TABLE_PASSES) * kde.n
+    if spare < 0 or spare * math.sqrt(kde.covariance.item()) < _ROWS_PER_BANDWIDTH * np.ptp(
+        live[0]
+    ):
+        return None
+    data, weights, matrix = inputs = [np.array(array) for array in live]
+    cumulative = Cumulative(estimate_of(data.T, matrix, weights=weights, rtol=tolerance(math.inf)))
+    kde._table, kde._intervals = _Table(inputs, cumulative), 0
+    return cumulative
 
 
 def _unchanged(factor: Any) -> Any:

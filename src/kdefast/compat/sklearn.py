@@ -2,13 +2,13 @@
 
 import math
 from contextlib import suppress
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kdefast.arrays import Cloud, Floats
-from kdefast.compat._common import REFUSALS, estimate_of, needs, tolerance
+from kdefast.compat._common import REFUSALS, estimate_of, needs, open_radius, tolerance
 from kdefast.estimate import Estimate
 from kdefast.kernels import KERNELS_AND_ALIASES
 
@@ -22,26 +22,23 @@ _EUCLIDEAN = {"euclidean", "l2", "minkowski", "p"}  # The last two, with no para
 
 
 class _Fitted:
-    """The training data, and what is built from it on first use."""
+    """The training data, and the latest estimate made of it."""
 
     def __init__(self, data: Floats, weights: Floats | None) -> None:
         self.data, self.weights = data, weights
-        self.tree: Any = None
-        self._estimates: dict[tuple[float, str, float], Estimate] = {}
+        self._latest: tuple[tuple[float, str, float], Estimate] | None = None
 
     def estimate(self, bandwidth: float, kernel: str, rtol: float) -> Estimate:
-        if (estimate := self._estimates.get(key := (bandwidth, kernel, rtol))) is None:
-            if kernel == "tophat":  # Its support is open, and only this kernel can tell.
-                bandwidth *= 1 - 2.0**-51
+        latest, key = self._latest, (bandwidth, kernel, rtol)
+        if latest is None or latest[0] != key:
+            width = open_radius(bandwidth) if kernel == "tophat" else bandwidth
             name = KERNELS_AND_ALIASES[kernel].name
-            estimate = estimate_of(
-                self.data, bandwidth, kernel=name, weights=self.weights, rtol=rtol
-            )
-            self._estimates = dict([*self._estimates.items()][-1:]) | {key: estimate}
-        return estimate
+            made = estimate_of(self.data, width, kernel=name, weights=self.weights, rtol=rtol)
+            latest = self._latest = key, made
+        return latest[1]
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_estimates": {}}
+        return self.__dict__ | {"_latest": None}
 
 
 class KernelDensity(_Peer):
@@ -58,8 +55,13 @@ class KernelDensity(_Peer):
     array([-1.54])
     """
 
-    def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+    _fitted: _Fitted | None
+    _tree: Any
+
+    def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Any:
         """Keep the (n, d) data, and set `bandwidth_`. `y` is ignored."""
+        if not isinstance(self, KernelDensity):  # A subclass from before patch() calls its base.
+            return _Peer.fit(self, X, y, sample_weight)
         self._validate_params()
         self._choose_algorithm(self.algorithm, self.metric)  # Refuses a tree that lacks the metric.
         data, weights = validate_data(self, X, order="C", dtype=np.float64, copy=True), None
@@ -69,36 +71,32 @@ class KernelDensity(_Peer):
         rules = {"scott": count, "silverman": count * (dims + 2) / 4}
         size = rules.get(self.bandwidth)
         self.bandwidth_ = self.bandwidth if size is None else size ** (-1 / (dims + 4))
-        self._fitted = _Fitted(data, weights)
-        if not self._is_euclidean():
-            self._fitted.tree = self._plant()
+        if self.metric not in _EUCLIDEAN or self.metric_params:
+            return _Peer.fit(self, X, y, sample_weight)
+        self._fitted, self._tree = _Fitted(data, weights), None
         return self
 
     def score_samples(self, X: ArrayLike) -> Any:
         """The log of the density at each row of X."""
         check_is_fitted(self)
-        if self._is_euclidean():
+        if fitted := getattr(self, "_fitted", None):
             points = validate_data(self, X, dtype=np.float64, reset=False)
             # An error of e in the log is one of exp(e) - 1 in the density.
-            rtol = math.log1p(min(self.rtol, 0.1)) or tolerance(
-                len(self._fitted.data) * len(points)
-            )
+            rtol = math.log1p(min(self.rtol, 0.1)) or tolerance(len(fitted.data) * len(points))
             with suppress(*REFUSALS, KeyError):
-                estimate = self._fitted.estimate(float(self.bandwidth_), self.kernel, rtol)
+                estimate = fitted.estimate(float(self.bandwidth_), self.kernel, rtol)
                 return estimate.at(Cloud.of(np.require(points, requirements="A")), log=True)
-        return super().score_samples(X)
+        return _Peer.score_samples(self, X)
 
     @property
     def tree_(self) -> Any:
         """scikit-learn's own tree of the data, which is built when it is first read."""
-        fitted = self._fitted
-        if fitted.tree is None:
-            fitted.tree = self._plant()
-        return fitted.tree
+        if self._tree is None and (fitted := self._fitted):
+            original = _Peer(**{name: getattr(self, name) for name in _Peer._get_param_names()})
+            self._tree = original.fit(fitted.data, sample_weight=fitted.weights).tree_
+        return self._tree
 
-    def _plant(self) -> Any:
-        original = _Peer(**{name: getattr(self, name) for name in _Peer._get_param_names()})
-        return original.fit(self._fitted.data, sample_weight=self._fitted.weights).tree_
-
-    def _is_euclidean(self) -> bool:
-        return self.metric in _EUCLIDEAN and not self.metric_params
+    @tree_.setter
+    def tree_(self, tree: Any) -> None:
+        """Then the tree is the estimate."""
+        self._fitted, self._tree = None, tree

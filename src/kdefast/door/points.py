@@ -1,6 +1,7 @@
 """Points to evaluate at, read in the data's own layout."""
 
 import math
+import sys
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
@@ -40,12 +41,17 @@ class Targets(NamedTuple):
         return values.reshape(self.shape + values.shape[1:])[()]
 
 
-def read_targets(given: Any, schema: Schema, name: str = "points") -> Targets:
+def read_targets(
+    given: Any, schema: Schema, name: str = "points", endless: bool = False
+) -> Targets:
+    """With `endless`, an infinity is the farthest float."""
     table = read_table(in_data_order(given, schema, name), name, schema.origin)
     shape = _shape_of_results(table.values, schema, name)
     if table.values.size == 0:
         return Targets(None, shape, None)
     points = table.values.reshape(-1, schema.dims)
+    if endless:
+        points = points.clip(-sys.float_info.max, sys.float_info.max)
     cloud = Cloud.of(points)
     if is_finite(cloud):
         return Targets(cloud, shape, None)

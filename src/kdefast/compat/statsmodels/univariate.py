@@ -40,7 +40,7 @@ class _Model:
     """The rows inside the clip, under the peer's kernel object. Programs assign to its members."""
 
     def __init__(self, endog: Floats, kernel: Any, clip: Any) -> None:
-        self._origin = endog, kernel, kernel.h, kernel.weights
+        self._origin = _inputs(endog, kernel)
         if type(kernel) not in _NAMES_BY_CLASS:
             raise ValueError("the core lacks this kernel.")
         self.kernel, self.bandwidth = _NAMES_BY_CLASS[type(kernel)], kernel.h
@@ -48,13 +48,7 @@ class _Model:
         self._estimates: dict[float, Estimate] = {}
 
     def is_of(self, endog: Floats, kernel: Any) -> bool:
-        old_endog, old_kernel, h, weights = self._origin
-        return (
-            endog is old_endog
-            and kernel is old_kernel
-            and kernel.h is h
-            and kernel.weights is weights
-        )
+        return self._origin == _inputs(endog, kernel)
 
     def estimate(self, rtol: float) -> Estimate:
         if rtol not in self._estimates:
@@ -67,6 +61,12 @@ class _Model:
         """Of the data or their mirror image, for so many points."""
         data, rtol = sign * self.data, tolerance(len(self.data) * count)
         return KDE(data, self.bandwidth, kernel=self.kernel, weights=self.weights, rtol=rtol)
+
+
+def _inputs(endog: Floats, kernel: Any) -> tuple[Any, ...]:
+    """By value, as programs also change the arrays in place."""
+    weights = None if kernel.weights is None else np.asarray(kernel.weights).tobytes()
+    return type(kernel), kernel.h, np.asarray(endog).tobytes(), weights
 
 
 def _cached(compute: Callable[[Any], Any]) -> property:
