@@ -12,7 +12,7 @@ from kdefast.summaries import window_means
 
 # Nodes per axis in 1, 2 and 3 dimensions: the fewest, the most that stragglers may ask for, and
 # the most.
-_USUAL, _ROOMY, _MOST = (1024, 256, 64), (8192, 1024, 128), (1 << 18, 2048, 200)
+_USUAL, _ROOMY, _MOST = (1024, 256, 64), (8192, 1024, 128), (1 << 18, 2048, 256)
 _LEFT_OUT = 0.005  # Of the weight, at most.
 _EDGE_LEVEL = math.exp(-8)  # Of a kernel's peak, where the grid ends: four Gaussian bandwidths.
 
