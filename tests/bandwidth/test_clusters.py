@@ -72,3 +72,12 @@ def test_five_points_give_a_whole_estimate(dims):
         grid = density(np.random.default_rng(seed).normal(size=(5, dims)))
         cell = np.prod([axis[1] - axis[0] for axis in grid.axes])
         assert grid.values.sum() * cell == pytest.approx(1, abs=1e-3)
+
+
+@pytest.mark.parametrize(("n", "dims"), [(20, 2), (50, 2), (50, 3)])
+def test_chance_clumps_in_a_small_sample_are_no_clusters(n, dims):
+    for seed in range(30):
+        data = np.random.default_rng(seed).normal(size=(n, dims))
+        assert (
+            widths(select_bandwidth(data)) > 0.45 * widths(select_bandwidth(data, "normal"))
+        ).all()

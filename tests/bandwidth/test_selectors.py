@@ -195,7 +195,7 @@ def test_isj_is_the_fixed_point_of_the_paper():
         (correlated(50, 2), "bcv", "one dimension"),
         (correlated(50, 3), "isj", "at most 2 dimensions"),
         (correlated(50, 33), "plugin", "at most 32 dimensions"),
-        (correlated(50, 33), "lscv", 'form="diagonal"'),
+        (correlated(50, 33), "mlcv", 'form="diagonal"'),
         ([0.0, 1.0, 2.5], "isj", "no fixed point"),
         (np.r_[z(999), 1e5], "mlcv", "a few far points"),
         (z(500)[:, None] + np.eye(2)[np.arange(500) % 2], "lscv", "no minimum"),
@@ -206,6 +206,14 @@ def test_isj_is_the_fixed_point_of_the_paper():
 def test_a_selector_that_cannot_answer_says_why(data, name, message):
     with pytest.raises(ValueError, match=message):
         select_bandwidth(data, name)
+
+
+@pytest.mark.parametrize(("name", "dims"), [("lscv", 32), ("mlcv", 256)])
+def test_a_search_works_at_its_limit_of_dimensions(name, dims):
+    data = np.random.default_rng(0).normal(size=(300, dims))
+    widths = select_bandwidth(data, name, form="scalar")[0, 0] ** 0.5 * np.r_[0.99, 1, 1.01]
+    losses = [oracle.lscv(data, h)[0] if name == "lscv" else -oracle.mlcv(data, h) for h in widths]
+    assert np.argmin(losses) == 1
 
 
 def test_rules_take_a_form():

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from datasets import flight_delays, z
+from mixtures import draw
 from numpy.testing import assert_allclose
 
 from kdefast import KDE, select_bandwidth
@@ -126,3 +127,27 @@ def test_a_fill_value_is_not_the_step(fill, share):
         assert 0.2 < select_bandwidth(data[:, 0]) < 0.8
         assert 0.2 < select_bandwidth(data)[0, 0] ** 0.5 < 0.8
     assert select_bandwidth([1, 2, 3, 4, fill]) < 3
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_chance_ties_on_a_sparse_lattice_change_nothing(seed):
+    data = draw("claw", 1000, seed)
+    assert select_bandwidth(data.round(3)) == pytest.approx(select_bandwidth(data), rel=5e-3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_columns_that_are_seldom_all_clear_of_their_spikes(seed):
+    rng = np.random.default_rng(seed)
+    data = rng.lognormal(size=(10_000, 3)) * (rng.random((10_000, 3)) < 0.07)
+    assert np.sqrt(np.linalg.eigvalsh(select_bandwidth(data))) == pytest.approx(0.4, rel=0.3)
+
+
+@pytest.mark.parametrize("levels", [2, 5])
+def test_a_coarse_column_does_not_squeeze_the_other(levels):
+    rng = np.random.default_rng(0)
+    data = np.c_[rng.integers(levels, size=100_000), rng.normal(size=100_000)]
+    assert 0.9 < select_bandwidth(data)[1, 1] ** 0.5 / select_bandwidth(data[:, 1]) < 1.5
+
+
+def test_one_tie_in_a_small_sample_sets_no_wide_floor():
+    assert select_bandwidth([-0.7, -0.1, 0, 0.1, 0.1, 0.1, 0.7, 1.6]) < 0.3

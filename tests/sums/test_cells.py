@@ -1,3 +1,4 @@
+import numpy as np
 import oracle
 import pytest
 from choices import seeded, some_weights
@@ -58,3 +59,9 @@ def test_a_window_that_only_grazes_the_estimate_is_summed_again(kernel, low):
     data = seeded().uniform(-1e-4, 0, (3000, 1))
     grid = density(data, 1.0, kernel=kernel, size=50, limits=(low, low + 1))
     check_grid(grid, data, 1.0, 1e-6, kernel)
+
+
+def test_the_rounding_of_many_tied_points_is_allowed_for():
+    options = {"kernel": "triangular", "size": 11, "limits": (-1, 2.1), "rtol": 1e-11}
+    grid = density(np.full(3_000_000, 0.3), 0.7, weights=np.full(3_000_000, 0.1), **options)
+    check_grid(grid, np.array([[0.3]]), 0.7, 1e-11, "triangular")

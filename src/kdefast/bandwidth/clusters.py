@@ -36,7 +36,8 @@ def find_clusters(evidence: Evidence, width: float, pilot: float) -> Clusters | 
             return None
         probing = evidence.pilot(pilot)
         within = _within_clusters(evidence.in_units_of(4 * probing))
-        if within is None or np.linalg.eigvalsh(within)[0] > _RESOLVED:
+        is_noisy = evidence.sample.own_size < 100 * (evidence.dims - 1) + 50
+        if within is None or np.linalg.eigvalsh(within)[0] > (_THIN if is_noisy else _RESOLVED):
             return None
     probe = evidence.sample.subset(probe_rows(len(evidence.sample.cloud.points), _PROBE_SIZE))
     pairs = SummedPairs(probe.cloud, probe.weights, probe.total)

@@ -64,6 +64,11 @@ class Evidence:
         """Likewise, for estimating derivatives."""
         return self._at_least(width, _PILOT_FLOOR)
 
+    def excess(self, width: float, is_pilot: bool = False) -> Floats:
+        """What the floor adds to the round Gaussian of a width."""
+        floored = self.pilot(width) if is_pilot else self.kernel(width)
+        return self.matrix(floored) - self.matrix(width**2)
+
     def _at_least(self, width: float, times: float) -> Covariance:
         if self._is_round:
             return max(width**2, times * self.narrowest**2)
@@ -105,6 +110,13 @@ class Evidence:
         whitening, peak = self.whiten(self.pilot(width))
         return abs(peak * self.pairs.laplacian(whitening, power)) / width ** (2 * power)
 
+    def normal_functional(self, power: int) -> float:
+        return (
+            math.ldexp(abs(laplacian_at_zero(self.dims, power)), -power)
+            * self.roughness
+            / self.room
+        )
+
     def best_pilot(self, power: int, stages: int) -> float:
         """The width at which each point's pair with itself cancels the bias of a functional.
 
@@ -113,8 +125,7 @@ class Evidence:
         if stages:
             following = self.functional(power + 1, self.best_pilot(power + 1, stages - 1))
         else:
-            normal = abs(laplacian_at_zero(self.dims, power + 1)) / 2 ** (power + 1)
-            following = normal * self.roughness / self.room
+            following = self.normal_functional(power + 1)
         ratio = 2 * abs(laplacian_at_zero(self.dims, power)) / (self.size * following)
         return float(ratio ** (1 / (self.dims + 2 * power + 2)))
 

@@ -57,12 +57,16 @@ def find_grain(sample: Sample, axis: int) -> Grain:
         (slab,) = _core.slabs(column, sample.weights, ends[:1].tolist(), ends[1:].tolist())
         groups = _group(sample, *slab[:2], tolerance)
         groups = groups.only(~in_spikes(groups.values, spikes))
-    if len(groups.values) < 2 or np.square(groups.masses).sum() < (1 + _COMMON) * groups.own.sum():
+    tied = np.square(groups.masses).sum() / groups.own.sum() - 1 if len(groups.values) > 1 else 0
+    if tied < _COMMON:
         return Grain(spikes=spikes, tolerance=tolerance)
-    return Grain(*_spacing(groups), spikes, tolerance)
+    step, is_regular = _spacing(groups)
+    return Grain(step, is_regular or _is_sparse_lattice(groups, tied), spikes, tolerance)
 
 
 def in_spikes(values: Floats, spikes: Floats) -> Flags:
+    if not spikes.size:
+        return np.zeros(len(values), bool)
     ends = np.c_[spikes[:, 0], np.nextafter(spikes[:, 1], np.inf)].ravel()
     return np.asarray(ends.searchsorted(values, "right") & 1, bool)
 
@@ -123,4 +127,18 @@ def _spacing(groups: _Groups) -> tuple[float, bool]:
     steps = np.sort(np.where(is_alike & ~is_even, 0.75 * (near + far), near))
     is_regular = is_alike.sum() >= 0.7 * inner or is_even.sum() >= 0.15 * inner
     narrow, usual, wide = steps[np.array([1, 2, 3]) * len(steps) // 4].tolist()
-    return min(wide, 3 * usual) if is_regular else narrow, bool(is_regular)
+    is_comb = is_regular and groups.counts.sum() >= 4 * len(values)  # Its teeth are full.
+    return min(wide, 3 * usual) if is_comb else narrow, bool(is_regular)
+
+
+def _is_sparse_lattice(groups: _Groups, tied: float) -> bool:
+    """Whether the values are whole steps apart, and tied little more than chance would have it.
+
+    By chance, a pair is tied as often as it is one step apart in a given order.
+    """
+    gaps = np.diff(groups.values)
+    steps = gaps / np.maximum(gaps.min(), 1e-12 * gaps)
+    if np.median(steps) > 100 or np.mean(abs(steps - steps.round()) < 0.05) < 0.9:
+        return False
+    by_chance = (groups.masses[1:] * groups.masses[:-1])[steps < 1.5].sum() / groups.own.sum()
+    return bool(tied < 2 * _COMMON + 2 * by_chance)

@@ -17,14 +17,21 @@ def direct(found: Study) -> Covariance:
 
 
 def least_error(found: Study, curvature: Floats) -> Covariance:
-    """The H with the least ``R(K) / (n sqrt(det H)) + H : curvature : H / 4``."""
+    """The H with the least ``R(K) / (n sqrt(det H)) + H : curvature : H / 4``.
+
+    Smoothing that only the floor asks for is no bias, or it would squeeze the other axes.
+    """
     evidence, width = found.evidence, found.width
+    forced = evidence.excess(width)
     unit = evidence.whiten(evidence.kernel(width))[1]
     curvature = curvature * evidence.size / (evidence.roughness * unit)
 
     def error(matrix: Floats) -> tuple[float, Floats]:
-        variance, bias = np.linalg.det(matrix) ** -0.5 / unit, np.tensordot(curvature, matrix)
-        return variance + (bias * matrix).sum() / 4, (bias - variance * np.linalg.inv(matrix)) / 2
+        variance, smoothing = np.linalg.det(matrix) ** -0.5 / unit, matrix - forced
+        bias = np.tensordot(curvature, smoothing)
+        return variance + (bias * smoothing).sum() / 4, (
+            bias - variance * np.linalg.inv(matrix)
+        ) / 2
 
     best = least_matrix(error, True, width, evidence.floor, found.form)
     return evidence.kernel(width) if best is None else best

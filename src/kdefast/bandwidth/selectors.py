@@ -16,7 +16,8 @@ from kdefast.kernels import Kernel
 from kdefast.summaries import Spread
 from kdefast.sums.metric import Metric
 
-_MOST_DIMS, _MOST_MATRIX_DIMS = 256, 32
+# Beyond this, a matrix has too many entries, and pair sums are lost beside the points' own terms.
+_MOST_DIMS = 32
 
 
 @dataclass(frozen=True)
@@ -60,13 +61,13 @@ class Search:
             serves = (
                 "one dimension" if self.most_dims == 1 else f"at most {self.most_dims} dimensions"
             )
-            other = "plugin" if dims <= _MOST_MATRIX_DIMS else "auto"
+            other = "plugin" if dims <= _MOST_DIMS else "auto"
             raise ValueError(
                 f'"{self.name}" is for {serves}, but the data has {dims}. Use "{other}".'
             )
-        if form == "full" and dims > _MOST_MATRIX_DIMS:
+        if form == "full" and dims > _MOST_DIMS:
             raise ValueError(
-                f'"{self.name}" selects a full matrix in at most {_MOST_MATRIX_DIMS} dimensions, '
+                f'"{self.name}" selects a full matrix in at most {_MOST_DIMS} dimensions, '
                 f'but the data has {dims}. Use select_bandwidth with form="diagonal" or "scalar".'
             )
 
@@ -91,10 +92,10 @@ SEARCHES = {
     search.name: search
     for search in (
         Search("sj", _for_gaussian(plugin.sheather_jones), 1),
-        Search("plugin", _for_gaussian(plugin.direct), _MOST_MATRIX_DIMS),
+        Search("plugin", _for_gaussian(plugin.direct)),
         Search("isj", _for_gaussian(diffusion.improved_sheather_jones), 2, is_diagonal=True),
         Search("lscv", _for_gaussian(cross_validation.least_squares)),
-        Search("mlcv", likelihood.most_likely, takes_size=False),
+        Search("mlcv", likelihood.most_likely, 256, takes_size=False),
         Search("bcv", _for_gaussian(cross_validation.biased), 1),
         Search("scv", _for_gaussian(cross_validation.smoothed)),
     )

@@ -11,7 +11,7 @@ from kdefast.bandwidth.forms import Form, restricted
 from kdefast.bandwidth.grain import Grain
 from kdefast.bandwidth.modes import spread_within_modes
 from kdefast.bandwidth.robust import robust_scale
-from kdefast.bandwidth.ties import floors_of, grains_of, untied
+from kdefast.bandwidth.ties import grains_of, untied
 from kdefast.door.sample import Sample
 from kdefast.pairs.binned import FOR_SELECTION, BinnedPairs
 from kdefast.pairs.interface import PairSums
@@ -31,7 +31,7 @@ class Study(NamedTuple):
 def study(sample: Sample, form: Form) -> Study:
     """Pilots start from the shape of the whole data or, if that hides them, of its clusters."""
     grains = grains_of(sample)
-    sample, floors = untied(sample, grains), floors_of(grains, form)
+    sample, floors = untied(sample, grains, form)
     pairs = _pair_sums(sample)
     found = _plug_in(sample, pairs, floors, form, _overall_shape(sample, grains))
     clusters = find_clusters(found.evidence, found.width, found.pilot_width)
@@ -61,8 +61,18 @@ def _plug_in(
         room *= float(np.exp(_log_volume(shape) - _log_volume(reference)))
     whitening = np.tril(np.linalg.inv(np.linalg.cholesky(reference.correlation)))
     evidence = Evidence(sample, pairs, whitening / reference.deviations, floors, room)
-    pilot = evidence.best_pilot(2, stages=1)
-    return Study(evidence, form, pilot, evidence.best_width(evidence.functional(2, pilot)))
+    pilot = evidence.best_pilot(2, stages=0)
+    if evidence.dims == 1 or not evidence.excess(pilot, is_pilot=True).any():
+        pilot = evidence.best_pilot(2, stages=1)
+        return Study(evidence, form, pilot, evidence.best_width(evidence.functional(2, pilot)))
+    # The trace would take a floored axis for a sharp one. Without it, the first stage is to scale
+    # the pilot as the curvature scales the bandwidth.
+    ratio = pilot / evidence.best_width(evidence.normal_functional(2))
+    for _ in range(2):
+        curvature = np.einsum("aabb", evidence.derivatives(evidence.pilot(pilot), 4)[1])
+        width = evidence.best_width(abs(curvature))
+        pilot = ratio * width
+    return Study(evidence, form, pilot, width)
 
 
 def _log_volume(shape: Spread) -> float:

@@ -5,18 +5,21 @@ rainfalls, says nothing of how smooth the rest is, and is left out. Repeated row
 bootstrap or a Markov chain, are one heavier row.
 """
 
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from kdefast.arrays import Floats, Indices
+from kdefast.arrays import Flags, Floats, Indices
 from kdefast.bandwidth.degeneracy import require_full_rank, require_spread
 from kdefast.bandwidth.forms import Form
 from kdefast.bandwidth.grain import Grain, find_grain, in_spikes
+from kdefast.bandwidth.robust import robust_scale
+from kdefast.bandwidth.rules import normal_width
 from kdefast.door.sample import Sample
+from kdefast.summaries import spread
 
 FLOOR = 0.7  # In steps of rounding. A Gaussian this wide shows no comb.
+_ENOUGH = 50  # Rows for each dimension, to select a matrix from.
 
 
 def grains_of(sample: Sample) -> list[Grain]:
@@ -25,25 +28,41 @@ def grains_of(sample: Sample) -> list[Grain]:
 
 def floors_of(grains: list[Grain], form: Form) -> Floats:
     """The least bandwidth on each axis."""
-    floors = np.array([FLOOR * grain.step for grain in grains])
+    return _in_form(np.array([FLOOR * grain.step for grain in grains]), form)
+
+
+def untied(sample: Sample, grains: list[Grain], form: Form) -> tuple[Sample, Floats]:
+    """The sample to select from, and the least bandwidth on each axis."""
+    floors = floors_of(grains, form)
+    if any(grain.spikes.size for grain in grains):
+        columns = zip(sample.cloud.points.T, grains, strict=True)
+        spiked = [in_spikes(values, grain.spikes) for values, grain in columns]
+        rest = _without(sample, np.any(spiked, axis=0))
+        if rest is None:  # Then the spikes stay, and each axis has a floor from its other values.
+            others = [_rule_without(sample, axis, rows) for axis, rows in enumerate(spiked)]
+            floors = _in_form(np.maximum(floors, others), form)
+        sample = rest or sample
+    if all(grain.step for grain in grains) and not all(grain.is_rounded for grain in grains):
+        sample = _merged(sample, grains)
+    return sample, floors
+
+
+def _in_form(floors: Floats, form: Form) -> Floats:
     return np.full_like(floors, floors.max()) if form == "scalar" else floors
 
 
-def untied(sample: Sample, grains: list[Grain]) -> Sample:
-    """The sample to select from."""
-    if any(grain.spikes.size for grain in grains):
-        sample = _without_spikes(sample, grains)
-    if all(grain.step for grain in grains) and not all(grain.is_rounded for grain in grains):
-        sample = _merged(sample, grains)
-    return sample
+def _without(sample: Sample, rows: Flags) -> Sample | None:
+    """Unless that leaves too little to select from."""
+    if rows.all():
+        return None
+    rest, dims = sample.subset(np.flatnonzero(~rows)), sample.rows.schema.dims
+    return rest if _is_usable(rest) and (dims == 1 or rest.own_size >= _ENOUGH * dims) else None
 
 
-def _without_spikes(sample: Sample, grains: list[Grain]) -> Sample:
-    is_kept = np.ones(len(sample.cloud.points), bool)
-    for values, grain in zip(sample.cloud.points.T, grains, strict=True):
-        if grain.spikes.size:
-            is_kept &= ~in_spikes(values, grain.spikes)
-    return _if_usable(sample.subset(np.flatnonzero(is_kept)), sample) if is_kept.any() else sample
+def _rule_without(sample: Sample, axis: int, rows: Flags) -> float:
+    if not rows.any() or (rest := sample.subset(np.flatnonzero(~rows))).n_effective < 1.5:
+        return 0.0
+    return normal_width(rest) * robust_scale(rest, axis, spread(rest).deviations[axis], 1.349)
 
 
 def _merged(sample: Sample, grains: list[Grain]) -> Sample:
@@ -60,7 +79,7 @@ def _merged(sample: Sample, grains: list[Grain]) -> Sample:
     )
     if sample.n_effective < merged.n_effective:
         merged = replace(merged, stated_size=sample.n_effective)
-    return _if_usable(merged, sample)
+    return merged if _is_usable(merged) else sample
 
 
 def _labels(values: Floats | Indices, tolerance: float) -> Indices:
@@ -71,9 +90,10 @@ def _labels(values: Floats | Indices, tolerance: float) -> Indices:
     return labels
 
 
-def _if_usable(changed: Sample, original: Sample) -> Sample:
-    with suppress(ValueError):
-        require_spread(changed)
-        require_full_rank(changed, np.subtract(changed.cloud.high, changed.cloud.low))
-        return changed
-    return original
+def _is_usable(sample: Sample) -> bool:
+    try:
+        require_spread(sample)
+        require_full_rank(sample, np.subtract(sample.cloud.high, sample.cloud.low))
+    except ValueError:
+        return False
+    return True

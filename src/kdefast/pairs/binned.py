@@ -12,9 +12,6 @@ from kdefast.arrays import Cloud, Floats, Indices
 from kdefast.pairs.lags import Lags
 from kdefast.pairs.partition import tabulate
 
-# By dimension: how many times narrower and wider than the first Gaussian a table also serves.
-_NARROWER, _WIDER = (4.0, 2.0, 1.5), (3.0, 2.0, 1.5)
-
 
 class Accuracy(NamedTuple):
     cells: float  # Steps in one standard deviation, at least.
@@ -72,16 +69,24 @@ class BinnedPairs:
         )
 
     def _tabulate(self, whitening: Floats, cells: float, reach: float) -> _Table:
-        cells *= _NARROWER[self._dims - 1]
-        extent = reach * _WIDER[self._dims - 1]
-        if self._dims == 1 and not self._tables:
-            # Beside another pass over much data, more nodes cost little.
-            cells *= min(max(len(self._cloud.points) / 1e5, 1.0), 100.0)
-            extent = reach * 1.5
-        lags = Lags(cells * whitening, math.ceil(cells * extent))
+        narrower, wider = self._range_to_serve(whitening, cells)
+        cells *= narrower
+        lags = Lags(cells * whitening, math.ceil(cells * reach * wider))
         tabulate(lags, self._cloud, self._weights, self._accuracy.slack)
         steps = np.linalg.inv(whitening) / cells
         return _Table(lags.folded() / self._total**2, lags.extent, steps)
+
+    def _range_to_serve(self, whitening: Floats, cells: float) -> tuple[float, float]:
+        """How many times narrower and wider than the Gaussian in hand."""
+        cloud = self._cloud
+        if self._dims == 1 and not self._tables:
+            # Beside another pass over much data, more nodes cost little.
+            return 4 * min(max(len(cloud.points) / 1e5, 1.0), 100.0), 1.5
+        if self._dims == 3:  # Where nodes outweigh the pass, a second table costs less.
+            plain = Lags(cells * whitening, 0)
+            is_large = plain.nodes(plain.box(cloud, cloud.centre())) > 1e5 + len(cloud.points) / 2
+            return (1.25, 1.15) if is_large else (1.5, 1.5)
+        return (4.0, 3.0) if self._dims == 1 else (2.0, 2.0)
 
 
 def _stretches(matrix: Floats) -> tuple[float, float]:

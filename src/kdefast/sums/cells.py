@@ -66,7 +66,9 @@ class Cells:
         sources, (_, (low,), (high,)) = self._sources, request.targets
         (split, radius, reach, count), scale = layout, sources.metric.scales[0]
         # In bandwidths: the nodes are even, and sources are placed, only to a few ulps.
-        slack = 16 * (math.ulp(max(-low, high)) / scale + math.ulp(count) / radius)
+        even = np.arange(request.count) * ((high - low) / (request.count - 1))
+        unevenness = float(abs(request.targets.points[:, 0] - low - even).max())
+        slack = unevenness / scale + 16 * math.ulp(count) / radius
         is_sheer = sources.kernel.name == "uniform"
         ends = [radius * (1 - slack), radius * (1 + slack)] if is_sheer else [radius]
         starts = sorted({0.0, *(side * end % 1 % 1 for end in ends for side in (-1, 1))})
@@ -101,6 +103,6 @@ class Cells:
         running = np.concatenate([[0.0], np.einsum("cp->c", moments[:, :, 0]).cumsum()])
         weight = float((running[window:] - running[:-window]).max())
         fitting = FOURTH_DERIVATIVES[kernel.name] / 3072 / layout.radius**4
-        rounding = 2.0**-53 * 100 * math.sqrt(sources.count + window)
+        rounding = 2.0**-52 * (sources.count + 100 * window)  # Tied points all round one way.
         beyond = sources.totals[0] * math.exp(-layout.reach / layout.radius) * kernel.decays
         return weight * (fitting + _STEEPEST * slack + rounding) + beyond
