@@ -215,8 +215,8 @@ def test_inputs_are_left_unchanged(classes):
     inputs = sample(3000), np.arange(3000.0), np.linspace(-9, 9, 500)
     before = copy.deepcopy(inputs)
     classes[0]("epa").fit(*inputs[:2])(inputs[2])
-    for now, then in zip(inputs, before, strict=True):
-        assert_array_equal(now, then, strict=True)
+    for after, then in zip(inputs, before, strict=True):
+        assert_array_equal(after, then, strict=True)
 
 
 def test_a_frames_read_only_values_are_served(classes):

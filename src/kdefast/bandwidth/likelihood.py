@@ -14,6 +14,10 @@ from kdefast.kernels import GAUSSIAN, Kernel
 
 _WIDEST = 4.0  # In units of the data's own scale.
 _UNLIKELY = 1e100  # Stands for the loss when some point has no other within reach.
+_UNBOUNDED = (
+    'the "mlcv" score has no maximum on this data: it keeps rising as the kernel flattens, as it '
+    'does when many points share a place, a line or a plane. Use "auto".'
+)
 
 
 def most_likely(found: Study, kernel: Kernel) -> Covariance:
@@ -61,12 +65,6 @@ def most_likely(found: Study, kernel: Kernel) -> Covariance:
             raise ValueError(_UNBOUNDED)
         best = shape if kernel is GAUSSIAN else best_width(shape, width, kernel)
     return best
-
-
-_UNBOUNDED = (
-    'the "mlcv" score has no maximum on this data: it keeps rising as the kernel flattens, as it '
-    'does when many points share a place, a line or a plane. Use "auto".'
-)
 
 
 def _share_of(floor: Floats, matrix: Floats) -> float:
