@@ -28,16 +28,31 @@ class Cloud(NamedTuple):
     @classmethod
     def copy_of(cls, points: Floats) -> "Cloud":
         """A read-only copy with contiguous axes, which the core reads fastest."""
-        by_axis = np.empty(points.shape[::-1])
-        low, high = _core.extent(points, None, by_axis)
-        by_axis.flags.writeable = False
-        return cls(by_axis.T, low, high)
+        cloud = cls.image_of(points, None)
+        cloud.points.flags.writeable = False
+        return cloud
+
+    @classmethod
+    def image_of(cls, points: Floats, frame: _core.Frame | None) -> "Cloud":
+        """The mapped points, with contiguous axes."""
+        image = np.empty(points.shape, order="F")
+        return cls(image, *_core.extent(points, frame, image.T))
 
     def centre(self) -> list[float]:
         return [low / 2 + self.high[axis] / 2 for axis, low in enumerate(self.low)]
 
     def is_within(self, low: list[float], high: list[float]) -> bool:
         return all(map(operator.le, low, self.low)) and all(map(operator.le, self.high, high))
+
+
+def is_in_box(
+    points: Floats, frame: _core.Frame | None, low: list[float], high: list[float]
+) -> Flags:
+    """For each point, whether it maps into a closed box."""
+    marks = np.zeros(len(points), np.uint8)
+    if marks.size:
+        _core.weight_inside(points, None, frame, low, high, marks)
+    return marks.view(bool)
 
 
 @lru_cache(maxsize=32)

@@ -8,7 +8,7 @@ from functools import cache, partial
 import numpy as np
 
 from kdefast import _core
-from kdefast.arrays import Floats
+from kdefast.arrays import Floats, Indices
 
 TABULATED = 9  # The code of any kernel that has a table.
 
@@ -29,9 +29,24 @@ class Kernel:
 
     def profile(self, radii: Floats, log: bool = False) -> Floats:
         """k(r) or its log, to rounding."""
-        summation = _core.Summation(self.code, _core.Metric([1.0], 1.0, 0.0), 0.0, [0.0], log)
-        values = _core.direct_sum(summation, np.zeros((1, 1)), None, radii.reshape(-1, 1), None)
-        return values.reshape(radii.shape)
+        unit, centre = _core.Metric([1.0], 1.0, 0.0), np.zeros((1, 1))
+        return self.sums(unit, centre, None, radii.reshape(-1, 1), log=log).reshape(radii.shape)
+
+    def sums(
+        self,
+        metric: _core.Metric,
+        points: Floats,
+        weights: Floats | None,
+        targets: Floats,
+        skip: Indices | None = None,
+        *,
+        rtol: float = 0.0,
+        log: bool = False,
+    ) -> Floats:
+        """The (k, m) direct sums, for a job too small to plan, such as a look at a probe."""
+        atol = [0.0] * (1 if weights is None else weights.shape[1])
+        summation = _core.Summation(self.code, metric, rtol, atol, log, self.table)
+        return _core.direct_sum(summation, points, weights, targets, skip)
 
     @cache  # noqa: B019 (the nine kernels live for ever)
     def log_peak(self, dims: int) -> float:

@@ -117,9 +117,8 @@ class _Switch(MetaPathFinder):
             return
         for module, adapter, name in _loaded_targets():
             ours = getattr(importlib.import_module(f"kdefast.compat.{adapter}"), name)
-            if (module, name) not in self._replaced and (
-                current := getattr(module, name)
-            ) is not ours:
+            current = getattr(module, name)
+            if (module, name) not in self._replaced and current is not ours:
                 self._originals.setdefault(ours, current)
                 setattr(module, name, ours)
                 if isinstance(current, type) and current.__module__ == module.__name__:

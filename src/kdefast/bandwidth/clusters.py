@@ -93,8 +93,7 @@ def _kernel_within_clusters(evidence: Evidence, width: float) -> Covariance | No
     def neighbours(kernel: Covariance) -> tuple[Floats, float]:
         whitening, peak = evidence.whiten(kernel)
         metric = _core.Metric(whitening.ravel().tolist(), 1.0, 1e-15)
-        summation = _core.Summation(GAUSSIAN.code, metric, 1e-3, [0.0], False)
-        return _core.direct_sum(summation, probe, None, probe, own)[0], peak
+        return GAUSSIAN.sums(metric, probe, None, probe, own, rtol=1e-3)[0], peak
 
     weights = np.ones(len(rows)) if sample.weights is None else sample.weights[rows, 0]
     wide, wide_peak = neighbours(evidence.pilot(width))

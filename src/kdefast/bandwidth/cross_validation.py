@@ -17,12 +17,14 @@ _ROOT_TWO_PI = math.sqrt(2 * math.pi)
 
 
 class Criterion(NamedTuple):
-    """``variance / sqrt(det H)``, plus ``factor * overlap(multiple * H + pilot)`` for each term."""
+    """``constant + variance / sqrt(det H)``, plus ``factor * overlap(multiple * H + pilot)`` for
+    each term."""
 
     evidence: Evidence
     variance: float
     terms: list[tuple[float, float]]  # (factor, multiple)
     pilot: Covariance = 0.0
+    constant: float = 0.0
 
     def __call__(self, kernel: Covariance) -> float:
         evidence, pilot = self.evidence, self.pilot
@@ -31,7 +33,7 @@ class Criterion(NamedTuple):
         score = self.variance * evidence.whiten(kernel)[1]
         for factor, multiple in self.terms:
             score += factor * evidence.overlap(multiple * kernel + pilot)
-        return score
+        return score + self.constant
 
     def with_gradient(self, kernel: Floats) -> tuple[float, Floats]:
         """By the heat equation, an overlap's gradient is half its second derivatives."""
@@ -42,7 +44,7 @@ class Criterion(NamedTuple):
             value, second = evidence.derivatives(multiple * kernel + evidence.matrix(self.pilot), 2)
             score += factor * value
             gradient += factor * multiple / 2 * second
-        return score, gradient
+        return score + self.constant, gradient
 
 
 def least_squares_criterion(evidence: Evidence) -> Criterion:
@@ -63,11 +65,13 @@ def smoothed_criterion(found: Study) -> Callable[[Covariance], Criterion]:
     In one dimension the pilot narrows as the bandwidth widens (Jones, Marron and Park 1991).
     """
     evidence, n = found.evidence, found.evidence.size
-    terms = [(1.0, 2.0), (-2.0, 1.0), (1.0, 0.0)]
-    criterion = Criterion(
-        evidence, evidence.roughness / n, terms, evidence.pilot(found.pilot_width)
-    )
+
+    def with_pilot(width: float) -> Criterion:
+        pilot, terms = evidence.pilot(width), [(1.0, 2.0), (-2.0, 1.0)]
+        return Criterion(evidence, evidence.roughness / n, terms, pilot, evidence.overlap(pilot))
+
     if evidence.dims > 1:
+        criterion = with_pilot(found.pilot_width)
         return lambda kernel: criterion
     second, fourth = (
         evidence.functional(power, evidence.best_pilot(power, stages=1)) / _ROOT_TWO_PI
@@ -75,7 +79,7 @@ def smoothed_criterion(found: Study) -> Callable[[Covariance], Criterion]:
     )
     factor = (441 / (64 * math.pi)) ** (1 / 18) * (4 * math.pi) ** -0.2 * n ** (-23 / 45)
     factor *= math.sqrt(2) * second**-0.4 * fourth ** (-1 / 9)
-    return lambda kernel: criterion._replace(pilot=evidence.pilot(factor / float(kernel)))
+    return lambda kernel: with_pilot(factor / float(kernel))
 
 
 def biased_score(evidence: Evidence, width: float) -> float:

@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from kdefast.arrays import Floats
-from kdefast.bandwidth.forms import at_least, definite
+from kdefast.bandwidth.forms import at_least, inverse_root, spread_of
 from kdefast.door.sample import Sample
 from kdefast.pairs.interface import PairSums, laplacian_at_zero
 from kdefast.summaries import Spread
@@ -78,11 +78,8 @@ class Evidence:
         """The map from the data's units to a Gaussian's, and that Gaussian's peak."""
         if isinstance(covariance, float):
             return self.whitening * covariance**-0.5, covariance ** (-self.dims / 2)
-        inverse = self._inverse_root(covariance)
+        inverse = inverse_root(covariance)
         return inverse @ self.whitening, float(inverse.diagonal().prod())
-
-    def _inverse_root(self, covariance: Covariance) -> Floats:
-        return np.tril(np.linalg.inv(np.linalg.cholesky(self.matrix(covariance))))
 
     def matrix(self, covariance: Covariance) -> Floats:
         return covariance * np.eye(self.dims) if isinstance(covariance, float) else covariance
@@ -94,7 +91,7 @@ class Evidence:
 
     def derivatives(self, covariance: Covariance, order: int) -> tuple[float, Floats]:
         """The overlap, and the same mean of the Gaussian's second or fourth derivatives."""
-        inverse = self._inverse_root(covariance)
+        inverse = inverse_root(self.matrix(covariance))
         value, tensor = self.pairs.derivatives(inverse @ self.whitening, order)
         for _ in range(order):
             tensor = np.tensordot(tensor, inverse, (0, 0))
@@ -144,6 +141,4 @@ class Evidence:
         scales = np.abs(root).max(axis=1)  # Taken out, so that no square overflows.
         root /= scales[:, None]
         matrix = root @ self.matrix(covariance) @ root.T
-        matrix = (matrix + matrix.T) / 2
-        deviations = np.sqrt(matrix.diagonal())
-        return definite(Spread(scales * deviations, matrix / deviations / deviations[:, None]))
+        return spread_of((matrix + matrix.T) / 2, scales)

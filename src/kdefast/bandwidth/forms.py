@@ -23,6 +23,17 @@ def definite(shape: Spread) -> Spread:
     return Spread(shape.deviations, (shape.correlation + shortfall * eye) / (1 + shortfall))
 
 
+def spread_of(matrix: Floats, scales: Floats) -> Spread:
+    """Of a covariance matrix whose axes are in units of `scales`."""
+    deviations = np.sqrt(matrix.diagonal())
+    return definite(Spread(scales * deviations, matrix / deviations / deviations[:, None]))
+
+
+def inverse_root(matrix: Floats) -> Floats:
+    """The lower triangular map that whitens a covariance matrix."""
+    return np.tril(np.linalg.inv(np.linalg.cholesky(matrix)))
+
+
 def is_flat(shape: Spread) -> bool:
     """Whether it has no more width in some direction than `definite` gives."""
     return bool(np.linalg.eigvalsh(shape.correlation)[0] < 2 * _THINNEST)
@@ -56,6 +67,4 @@ def floored(shape: Spread, floors: Floats) -> Spread:
     scales = np.maximum(shape.deviations, floors)
     shares = shape.deviations / scales
     matrix = shape.correlation * np.outer(shares, shares) + np.diag(_THINNEST * (shares < 1))
-    matrix = at_least(matrix, np.diag((floors / scales) ** 2))
-    widening = np.sqrt(matrix.diagonal())
-    return definite(Spread(widening * scales, matrix / widening / widening[:, None]))
+    return spread_of(at_least(matrix, np.diag((floors / scales) ** 2)), scales)

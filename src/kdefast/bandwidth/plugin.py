@@ -29,9 +29,8 @@ def least_error(found: Study, curvature: Floats) -> Covariance:
     def error(matrix: Floats) -> tuple[float, Floats]:
         variance, smoothing = np.linalg.det(matrix) ** -0.5 / unit, matrix - forced
         bias = np.tensordot(curvature, smoothing)
-        return variance + (bias * smoothing).sum() / 4, (
-            bias - variance * np.linalg.inv(matrix)
-        ) / 2
+        gradient = (bias - variance * np.linalg.inv(matrix)) / 2
+        return variance + (bias * smoothing).sum() / 4, gradient
 
     best = least_matrix(error, True, width, evidence.floor, found.form)
     return evidence.kernel(width) if best is None else best

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from kdefast import _core
+from kdefast.arrays import is_in_box
 from kdefast.bandwidth.forms import definite
 from kdefast.door.sample import Sample
 from kdefast.summaries import Spread, probe_of, quantiles, spread, weighted_median
 
 TIED = 1e-9  # Values that differ by this share of the 5% to 95% range are as good as equal.
+NORMAL_IQR = 1.349  # In standard deviations.
 _FENCE = 25  # In median deviations: 17 standard deviations of normal data.
 
 
@@ -27,9 +28,7 @@ def robust_spread(sample: Sample) -> Spread:
     medians, widths = np.array([_median_and_deviation(sample, axis) for axis in range(dims)]).T
     low, high = (medians - _FENCE * widths).tolist(), (medians + _FENCE * widths).tolist()
     if not sample.cloud.is_within(low, high):
-        marks = np.zeros(len(sample.cloud.points), np.uint8)
-        _core.weight_inside(sample.cloud.points, None, None, low, high, marks)
-        rows = np.flatnonzero(marks.view(bool))
+        rows = np.flatnonzero(is_in_box(sample.cloud.points, None, low, high))
         if rows.size <= dims or (sample := sample.subset(rows)).n_effective < 1.5:
             return Spread(widths, np.eye(dims))
     deviations, correlation = spread(sample)

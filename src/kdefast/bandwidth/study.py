@@ -7,10 +7,10 @@ import numpy as np
 from kdefast.arrays import Floats
 from kdefast.bandwidth.clusters import find_clusters
 from kdefast.bandwidth.evidence import Evidence
-from kdefast.bandwidth.forms import Form, restricted
+from kdefast.bandwidth.forms import Form, inverse_root, restricted
 from kdefast.bandwidth.grain import Grain
 from kdefast.bandwidth.modes import spread_within_modes
-from kdefast.bandwidth.robust import robust_scale
+from kdefast.bandwidth.robust import NORMAL_IQR, robust_scale
 from kdefast.bandwidth.ties import grains_of, untied
 from kdefast.door.sample import Sample
 from kdefast.pairs.binned import FOR_SELECTION, BinnedPairs
@@ -48,7 +48,7 @@ def _pair_sums(sample: Sample) -> PairSums:
 def _overall_shape(sample: Sample, grains: list[Grain]) -> Spread:
     if sample.rows.schema.dims > 1:
         return spread_within_modes(sample, grains)
-    scale = robust_scale(sample, 0, spread(sample).deviations.item(), 1.349)
+    scale = robust_scale(sample, 0, spread(sample).deviations.item(), NORMAL_IQR)
     return Spread(np.array([scale]), np.eye(1))
 
 
@@ -59,7 +59,7 @@ def _plug_in(
     reference = restricted(shape, form)
     if reference is not shape:
         room *= float(np.exp(_log_volume(shape) - _log_volume(reference)))
-    whitening = np.tril(np.linalg.inv(np.linalg.cholesky(reference.correlation)))
+    whitening = inverse_root(reference.correlation)
     evidence = Evidence(sample, pairs, whitening / reference.deviations, floors, room)
     pilot = evidence.best_pilot(2, stages=0)
     if evidence.dims == 1 or not evidence.excess(pilot, is_pilot=True).any():

@@ -13,7 +13,7 @@ from kdefast.arrays import Flags, Floats, Indices
 from kdefast.bandwidth.degeneracy import require_full_rank, require_spread
 from kdefast.bandwidth.forms import Form
 from kdefast.bandwidth.grain import Grain, find_grain, in_spikes
-from kdefast.bandwidth.robust import robust_scale
+from kdefast.bandwidth.robust import NORMAL_IQR, robust_scale
 from kdefast.bandwidth.rules import normal_width
 from kdefast.door.sample import Sample
 from kdefast.summaries import spread
@@ -62,7 +62,7 @@ def _without(sample: Sample, rows: Flags) -> Sample | None:
 def _rule_without(sample: Sample, axis: int, rows: Flags) -> float:
     if not rows.any() or (rest := sample.subset(np.flatnonzero(~rows))).n_effective < 1.5:
         return 0.0
-    return normal_width(rest) * robust_scale(rest, axis, spread(rest).deviations[axis], 1.349)
+    return normal_width(rest) * robust_scale(rest, axis, spread(rest).deviations[axis], NORMAL_IQR)
 
 
 def _merged(sample: Sample, grains: list[Grain]) -> Sample:

@@ -158,9 +158,8 @@ def _distribution(kde: Any) -> Cumulative | None:
         return cast(_Table, table).cumulative
     kde._intervals = getattr(kde, "_intervals", 0) + 1
     spare = (kde._intervals - _TABLE_PASSES) * kde.n
-    if spare < 0 or spare * math.sqrt(kde.covariance.item()) < _ROWS_PER_BANDWIDTH * np.ptp(
-        live[0]
-    ):
+    width = math.sqrt(kde.covariance.item())
+    if spare < 0 or spare * width < _ROWS_PER_BANDWIDTH * np.ptp(kde.dataset):
         return None
     data, weights, matrix = inputs = [np.array(array) for array in live]
     cumulative = Cumulative(estimate_of(data.T, matrix, weights=weights, rtol=tolerance(math.inf)))

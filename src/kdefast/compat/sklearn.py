@@ -60,9 +60,10 @@ class KernelDensity(_Peer):
 
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Any:
         """Keep the (n, d) data, and set `bandwidth_`. `y` is ignored."""
-        if not isinstance(self, KernelDensity):  # A subclass from before patch() calls its base.
-            return _Peer.fit(self, X, y, sample_weight)
         self._validate_params()
+        is_ours = isinstance(self, KernelDensity)  # Not a subclass from before patch().
+        if not is_ours or self.metric not in _EUCLIDEAN or self.metric_params:
+            return _Peer.fit(self, X, y, sample_weight)
         self._choose_algorithm(self.algorithm, self.metric)  # Refuses a tree that lacks the metric.
         data, weights = validate_data(self, X, order="C", dtype=np.float64, copy=True), None
         if sample_weight is not None:
@@ -71,8 +72,6 @@ class KernelDensity(_Peer):
         rules = {"scott": count, "silverman": count * (dims + 2) / 4}
         size = rules.get(self.bandwidth)
         self.bandwidth_ = self.bandwidth if size is None else size ** (-1 / (dims + 4))
-        if self.metric not in _EUCLIDEAN or self.metric_params:
-            return _Peer.fit(self, X, y, sample_weight)
         self._fitted, self._tree = _Fitted(data, weights), None
         return self
 

@@ -88,9 +88,8 @@ class Lags:
         from scipy.spatial import KDTree
 
         pool = part.plus(others)
-        image, masses = np.empty(pool.points.shape[::-1]), pool.masses()
-        _core.extent(pool.points, self.frame(origin), image)
-        places = image.T.clip(-1e150, 1e150)  # Their squares must not overflow.
+        image, masses = Cloud.image_of(pool.points, self.frame(origin)), pool.masses()
+        places = image.points.clip(-1e150, 1e150)  # Their squares must not overflow.
         tree, step = KDTree(places), max(1, int(_PAIRS_AT_ONCE / (neighbours + 1)))
         table = Box([0.0] * self.dims, [0.0] * self.dims, [0.0] * self.dims).grown(self.extent)
         for start in range(0, len(part.points), step):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kdefast import _core
-from kdefast.arrays import Cloud, Flags, Floats, Indices, probe_rows
+from kdefast.arrays import Cloud, Flags, Floats, Indices, is_in_box, probe_rows
 from kdefast.kernels import KERNELS
 from kdefast.pairs.lags import Lags, Part
 from kdefast.sums.metric import Box
@@ -109,10 +109,8 @@ class _Partition:
         return others.subset(np.flatnonzero(counts))
 
     def _sums_within_reach(self, sources: Part, targets: Floats, skip: Indices | None) -> Floats:
-        columns = 1 if sources.weights is None else sources.weights.shape[1]
         metric = _core.Metric(self._lags.matrix, self._lags.extent, 1e-15)
-        counting = _core.Summation(KERNELS["uniform"].code, metric, 0.1, [0.0] * columns, False)
-        return _core.direct_sum(counting, *sources, targets, skip)
+        return KERNELS["uniform"].sums(metric, *sources, targets, skip)
 
     def _core_of(self, survey: _Survey, origin: list[float]) -> Box:
         """Round the points that have too many neighbours to list, and that matter."""
@@ -156,10 +154,7 @@ class _Partition:
         return self._inside(part, box.grown(self._lags.extent))
 
     def _within(self, part: Part, box: Box) -> Flags:
-        marks = np.zeros(len(part.points), np.uint8)
-        if marks.size:
-            _core.weight_inside(part.points, None, self._lags.frame(box.origin), *box[1:], marks)
-        return marks.view(bool)
+        return is_in_box(part.points, self._lags.frame(box.origin), box.low, box.high)
 
 
 def _overlap(a: Box, b: Box) -> Box:

@@ -47,9 +47,8 @@ class SummedPairs:
         return value, _symmetric(fourth + np.multiply.outer(3 * value * eye - 6 * second, eye))
 
     def _image(self, whitening: Floats) -> Floats:
-        image = np.empty(self._points.shape[::-1])
-        _core.extent(self._points, _core.Frame(self._origin, whitening.ravel().tolist()), image)
-        return image.T
+        frame = _core.Frame(self._origin, whitening.ravel().tolist())
+        return Cloud.image_of(self._points, frame).points
 
     def _moments(self, points: Floats, order: int) -> tuple[float, Floats, Floats | None]:
         """Of ``x_i - x_j``, expanded in powers of each. Swapping i and j halves those of x_j.

@@ -97,8 +97,7 @@ class Metric:
 
     def image(self, points: Floats, origin: Sequence[float]) -> Cloud:
         """The whitened points, with contiguous axes."""
-        by_axis = np.empty(points.shape[::-1])
-        return Cloud(by_axis.T, *_core.extent(points, self.frame(origin), by_axis))
+        return Cloud.image_of(points, self.frame(origin))
 
     def box(self, cloud: Cloud, origin: list[float]) -> Box:
         if self._matrix is not None:

@@ -13,7 +13,6 @@ Work = Mapping[str, float]  # The counts in csrc/summation.hpp.
 
 _LEAF_SIZE = 40  # On average.
 _MANY_DIMS = 10  # Past this, series are of little use, and boxes part only points far apart.
-_UNIFORM = KERNELS["uniform"].code
 
 
 class Survey(NamedTuple):
@@ -35,8 +34,8 @@ def survey(sources: Sources, request: Request) -> Survey:
     at = targets[probe_rows(len(targets), 48)]
 
     def share_within(radius: float, at: Floats) -> float:
-        counting = _core.Summation(_UNIFORM, sources.metric.widened(radius), 0.1, [0.0], False)
-        return float(_core.direct_sum(counting, some, None, at, None).sum()) / (len(some) * len(at))
+        counts = KERNELS["uniform"].sums(sources.metric.widened(radius), some, None, at)
+        return float(counts.sum()) / (len(some) * len(at))
 
     share = share_within(reach, at)
     if share == 0 and sources.kernel.decays:  # Far targets still need the data's near side.
