@@ -7,26 +7,25 @@ import numpy as np
 
 from kdefast.arrays import Floats
 from kdefast.door.window import Ends
-from kdefast.estimate import Estimate
+from kdefast.model import Model
 from kdefast.summaries import window_means
 
 # Nodes per axis in 1, 2 and 3 dimensions: the fewest, the most that stragglers may ask for, and
 # the most.
 _USUAL, _ROOMY, _MOST = (1024, 256, 64), (8192, 1024, 128), (1 << 18, 2048, 256)
 _LEFT_OUT = 0.005  # Of the weight, at most.
-_EDGE_LEVEL = math.exp(-8)  # Of a kernel's peak, where the grid ends: four Gaussian bandwidths.
 
 
-def choose_axes(estimate: Estimate, sizes: list[int] | None, limits: Ends) -> list[Floats]:
+def choose_axes(model: Model, sizes: list[int] | None, limits: Ends) -> list[Floats]:
     """Evenly spaced axes, in the user's coordinates."""
     dims = len(limits)
-    narrowing = min(1.0, math.sqrt(estimate.kernel.variance(dims)))
+    narrowing = min(1.0, math.sqrt(model.kernel.variance(dims)))
     axes, too_coarse = [], []
-    for axis, width in enumerate(estimate.metric.section_widths()):
+    for axis, width in enumerate(model.widths()):
         step = narrowing * width / 2
         room = sizes[axis] if sizes else _ROOMY[dims - 1]
         tolerable = 0.0 if sizes else (_MOST[dims - 1] - 1) * 2 * step
-        low, high = _ends(estimate, axis, limits[axis], (room - 1) * step, tolerable)
+        low, high = _ends(model, axis, limits[axis], (room - 1) * step, tolerable)
         if sizes:
             size = sizes[axis]
         else:
@@ -46,12 +45,12 @@ def choose_axes(estimate: Estimate, sizes: list[int] | None, limits: Ends) -> li
             too_coarse.append((axis, (nodes[1] - nodes[0]) / width, is_grainy))
         axes.append(nodes)
     if too_coarse:
-        _warn(estimate, *too_coarse[0])
+        _warn(model, *too_coarse[0])
     return axes
 
 
 def _ends(
-    estimate: Estimate,
+    model: Model,
     axis: int,
     stated: tuple[float | None, float | None],
     resolvable: float,
@@ -64,33 +63,32 @@ def _ends(
     low, high = stated
     if low is not None and high is not None:
         return low, high
-    sample = estimate.sample
-    reach = estimate.kernel.reach(_EDGE_LEVEL) * estimate.metric.scales[axis]
-    first, last = sample.cloud.low[axis], sample.cloud.high[axis]
-    span = last - first + 2 * reach
+    sample = model.sample
+    first, last = model.covering(axis, sample.cloud.low[axis], sample.cloud.high[axis])
+    span = last - first
 
     def is_worth_it(start: float, end: float) -> bool:
-        trimmed = end - start + 2 * reach
-        return trimmed <= max(resolvable, span / 2) or trimmed <= tolerable < span
+        return end - start <= max(resolvable, span / 2) or end - start <= tolerable < span
 
     # A rough look comes first, as the exact one takes several passes over the data.
-    if span > resolvable and is_worth_it(*_bulk(estimate, axis, roughly=True)):
-        bulk = _bulk(estimate, axis, roughly=False)
+    if span > resolvable and is_worth_it(*model.covering(axis, *_bulk(model, axis, roughly=True))):
+        bulk = model.covering(axis, *_bulk(model, axis, roughly=False))
         first, last = bulk if is_worth_it(*bulk) else (first, last)
-    origin = sample.rows.schema.origin
-    shift = origin[axis] if origin else 0.0
-    first, last = first - reach + shift, last + reach + shift
+    if origin := sample.rows.schema.origin:
+        first, last = first + origin[axis], last + origin[axis]
     if low is not None:
-        return low, max(last, low + reach)
-    return (first, last) if high is None else (min(first, high - reach), high)
+        return low, last if last > low else low + (last - first)
+    if high is not None:
+        return first if first < high else high - (last - first), high
+    return first, last
 
 
-def _bulk(estimate: Estimate, axis: int, roughly: bool) -> tuple[float, float]:
+def _bulk(model: Model, axis: int, roughly: bool) -> tuple[float, float]:
     """The shortest of three ranges that leave out this axis's share of the weight, and some air."""
-    cloud = estimate.sample.cloud
+    cloud = model.sample.cloud
     share = _LEFT_OUT / len(cloud.low) * (1 - 1e-9)
     levels = [share / 2, share, 1 - share, 1 - share / 2]
-    cuts = window_means(estimate.sample, axis, [(level, level) for level in levels], roughly)
+    cuts = window_means(model.sample, axis, [(level, level) for level in levels], roughly)
     first, last = cloud.low[axis], cloud.high[axis]
     ranges = [(cuts[0], cuts[3]), (first, cuts[2]), (cuts[1], last)]
     start, end = min(ranges, key=lambda ends: ends[1] - ends[0])
@@ -115,7 +113,7 @@ def _even_nodes(low: float, high: float, size: int, may_widen: bool, may_thin: b
     return nodes
 
 
-def _warn(estimate: Estimate, axis: int, step: float, is_grainy: bool) -> None:
+def _warn(model: Model, axis: int, step: float, is_grainy: bool) -> None:
     cause = (
         "the data spans too many bandwidths. Pass narrower limits or a larger size, use a wider "
         "bandwidth, or transform the data"
@@ -124,7 +122,7 @@ def _warn(estimate: Estimate, axis: int, step: float, is_grainy: bool) -> None:
     )
     warnings.warn(
         f"the grid cannot resolve the estimate: its step along axis "
-        f"{estimate.sample.rows.schema.label(axis)} is {step:.3g} bandwidths, as {cause}. "
+        f"{model.sample.rows.schema.label(axis)} is {step:.3g} bandwidths, as {cause}. "
         "The values at the nodes are right, but features between them are missed.",
         stacklevel=5,
     )

@@ -6,12 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kdefast.arrays import Cloud, Floats
+from kdefast.bounded.confined import Confined
+from kdefast.bounded.folded import Folded, own_images
+from kdefast.domain import Domain
 from kdefast.door.options import read_name, read_tolerances
 from kdefast.door.sample import Sample
 from kdefast.kernels import KERNELS_AND_ALIASES, Kernel
 from kdefast.sums.metric import Metric
 from kdefast.sums.planner import METHOD_NAMES, planner
-from kdefast.sums.problem import Request, Sources
+from kdefast.sums.problem import Request, Sources, Sums
+
+EDGE_DEPTH = 8.0  # A grid ends where a kernel is down to exp(-this): four Gaussian bandwidths.
 
 
 class Settings(NamedTuple):
@@ -29,9 +34,7 @@ def read_settings(kernel: Any, rtol: Any, atol: Any, method: Any) -> Settings:
 
 
 class Estimate:
-    """A sample under a kernel and a bandwidth, evaluated at clean points."""
-
-    __slots__ = ("atol", "kernel", "log_peak", "method", "metric", "rtol", "sample", "sums")
+    """A sample under a kernel and a bandwidth. It is a `Model`."""
 
     def __init__(self, sample: Sample, metric: Metric, settings: Settings) -> None:
         self.sample, self.metric = sample, metric
@@ -39,8 +42,14 @@ class Estimate:
         self.metric.require_measurable(sample.cloud, "data")
         #: The log of the density at the centre of a kernel that has all the weight.
         self.log_peak = self.kernel.log_peak(len(self.metric.scales)) - self.metric.log_volume
-        sources = Sources(sample.cloud, sample.weights, [sample.total], self.metric, self.kernel)
-        self.sums = planner(sources, self.method, self.rtol)
+        self.sources = Sources(
+            sample.cloud, sample.weights, [sample.total], self.metric, self.kernel
+        )
+        self.sums: Sums = _sums_of(self.sources, sample.domain, self.method, self.rtol)
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(self.kernel, self.rtol, self.atol, self.method)
 
     def request(self, targets: Cloud, log: bool = False, total: float | None = None) -> Request:
         """For the sums that, over a `total` weight, make densities within the tolerance."""
@@ -55,8 +64,26 @@ class Estimate:
         sums = self.sums.sum(self.request(targets, log))[0]
         return self.normalise(sums, self.sample.total, log)
 
+    def on_grid(self, nodes: Cloud, axes: list[Floats], peak: float) -> Floats:
+        request = self.request(nodes)
+        request.peak, request.axes = 0.0, axes
+        if peak and not self.atol:
+            request.peak = math.exp(math.log(peak) - self.log_peak) * self.sample.total
+        return self.normalise(self.sums.sum(request)[0], self.sample.total)
+
+    def widths(self) -> list[float]:
+        return self.metric.section_widths()
+
+    def covering(self, axis: int, first: float, last: float) -> tuple[float, float]:
+        reach = self.kernel.radius(EDGE_DEPTH) * self.metric.scales[axis]
+        if not (interval := self.sample.domain and self.sample.domain.on_axis(axis)):
+            return first - reach, last + reach
+        if interval.period:
+            return interval.low, interval.high
+        ends = interval.folded(np.array([first, last])).tolist()
+        return max(min(ends) - reach, interval.low), min(max(ends) + reach, interval.high)
+
     def leaving_one_out(self, log: bool) -> Floats:
-        """At each sample, without its row or, if the weights are counts, one copy of it."""
         sample, count = self.sample, len(self.sample.cloud.points)
         staying, totals = None, np.array(count - 1.0)
         if sample.weights is not None:
@@ -78,9 +105,18 @@ class Estimate:
         request.own = np.arange(count)
         sums = self.sums.sum(request)[0]
         if staying is not None:
+            staying *= self._own_kernels()
             with np.errstate(divide="ignore"):
                 sums = np.logaddexp(sums, np.log(staying)) if log else sums + staying
         return self.normalise(sums, totals, log)
+
+    def _own_kernels(self) -> Floats | float:
+        """What a sample of weight 1 adds to the sum at its own place."""
+        if not (domain := self.sample.domain):
+            return 1.0
+        reach = self.kernel.reach(max(self.rtol, 1e-16) / 1000)
+        reaches = [reach * self.metric.scales[interval.axis] for interval in domain.intervals]
+        return 1 + own_images(self.sources, domain.intervals, self.sample.cloud.points, reaches)
 
     def normalise(self, sums: Floats, total: Floats | float, log: bool = False) -> Floats:
         """Turn sums, or their logs, into densities, in place."""
@@ -97,3 +133,9 @@ class Estimate:
             if np.isinf(sums).any():
                 raise OverflowError("the density is too large for float64. Use logpdf.")
         return sums
+
+
+def _sums_of(sources: Sources, domain: Domain | None, method: str, rtol: float) -> Sums:
+    if domain is None:
+        return planner(sources, method, rtol)
+    return Confined(domain, Folded(sources, domain.intervals, method, rtol))

@@ -10,9 +10,10 @@ import numpy as np
 from kdefast import _core
 from kdefast.arrays import Cloud, Floats
 from kdefast.axes import choose_axes
+from kdefast.domain import folded
 from kdefast.door.sample import Sample
 from kdefast.door.window import read_limits, read_size
-from kdefast.estimate import Estimate
+from kdefast.model import Model
 
 _SLAB_VALUES = 1 << 23  # Coordinates of nodes that are laid out at a time.
 
@@ -48,18 +49,17 @@ class Grid:
         return f"Grid(size={self.values.shape}, limits={limits}, mass={self.mass:.6g})"
 
 
-def make_grid(estimate: Estimate, size: Any, limits: Any) -> Grid:
-    sample, schema = estimate.sample, estimate.sample.rows.schema
+def make_grid(model: Model, size: Any, limits: Any) -> Grid:
+    sample, schema = model.sample, model.sample.rows.schema
     axes = choose_axes(
-        estimate, read_size(size, schema.dims, sample.rows.count), read_limits(limits, schema.dims)
+        model, read_size(size, schema.dims, sample.rows.count), read_limits(limits, schema.dims)
     )
     local = [a - b for a, b in zip(axes, schema.origin, strict=True)] if schema.origin else axes
     shape = list(map(len, local))
     if math.prod(shape) * len(shape) <= _SLAB_VALUES:
-        sums = _slab_sums(estimate, local, 0.0).reshape(shape)
+        values = _slab(model, local, 0.0).reshape(shape)
     else:
-        sums = _sums_by_slabs(estimate, local, shape)
-    values = estimate.normalise(sums, sample.total)
+        values = _by_slabs(model, local, shape)
     return Grid(tuple(axes), values, _share_inside(sample, *_corners(local)))
 
 
@@ -71,14 +71,14 @@ def _corners(axes: list[Floats]) -> tuple[list[float], list[float]]:
     return low, high
 
 
-def _sums_by_slabs(estimate: Estimate, axes: list[Floats], shape: list[int]) -> Floats:
-    sums, peak = np.empty(shape), 0.0
+def _by_slabs(model: Model, axes: list[Floats], shape: list[int]) -> Floats:
+    values, peak = np.empty(shape), 0.0
     for cut in _slabs(shape, _SLAB_VALUES // len(axes)):
         part = [axis[rows] for axis, rows in zip(axes, cut, strict=True)]
-        found = _slab_sums(estimate, part, peak)
-        sums[cut] = found.reshape(sums[cut].shape)
-        peak = max(peak, found.max() / 2) if estimate.atol == 0 else 0.0
-    return sums
+        found = _slab(model, part, peak)
+        values[cut] = found.reshape(values[cut].shape)
+        peak = max(peak, found.max() / 2)
+    return values
 
 
 def _slabs(shape: list[int], nodes: int) -> Iterator[tuple[slice, ...]]:
@@ -90,18 +90,22 @@ def _slabs(shape: list[int], nodes: int) -> Iterator[tuple[slice, ...]]:
         yield from ((slice(start, start + rows), *others) for others in rest)
 
 
-def _slab_sums(estimate: Estimate, axes: list[Floats], known_peak: float) -> Floats:
+def _slab(model: Model, axes: list[Floats], known_peak: float) -> Floats:
     if len(axes) == 1:
         points = axes[0][:, None]
     else:
         points = np.stack(np.meshgrid(*axes, indexing="ij", copy=False)).reshape(len(axes), -1).T
-    request = estimate.request(Cloud(points, *_corners(axes)))
-    request.peak, request.axes = known_peak, axes
-    return estimate.sums.sum(request)
+    return model.on_grid(Cloud(points, *_corners(axes)), axes, known_peak)
 
 
 def _share_inside(sample: Sample, low: list[float], high: list[float]) -> float:
-    if sample.cloud.is_within(low, high):
+    cloud = sample.cloud
+    if sample.domain:
+        turns = (
+            c._replace(low=low[c.axis], high=low[c.axis] + c.period) for c in sample.domain.circles
+        )
+        cloud = folded(cloud, (*sample.domain.walls, *turns))
+    if cloud.is_within(low, high):
         return 1.0
-    inside = _core.weight_inside(sample.cloud.points, sample.weights, None, low, high)
+    inside = _core.weight_inside(cloud.points, sample.weights, None, low, high)
     return min(1.0, inside / sample.total)

@@ -10,6 +10,7 @@ from kdefast import pickling
 from kdefast.arrays import Floats
 from kdefast.bandwidth.resolve import Bandwidth, resolve_bandwidth
 from kdefast.cumulative import Cumulative
+from kdefast.door.bounds import Bounds, Period, confined
 from kdefast.door.options import read_nan_policy, read_probabilities
 from kdefast.door.points import Targets, read_targets
 from kdefast.door.sample import Sample, read_sample
@@ -68,12 +69,16 @@ class KDE:
         kernel: str = "gaussian",
         weights: ArrayLike | None = None,
         n_effective: float | None = None,
+        bounds: Bounds = None,
+        period: Period = None,
+        boundary: str = "reflect",
         rtol: float = 1e-6,
         atol: float = 0.0,
         method: str = "auto",
         nan_policy: str = "raise",
     ) -> None:
         sample = read_sample(data, weights, n_effective, read_nan_policy(nan_policy), own=True)
+        sample = confined(sample, bounds, period, boundary)
         self._estimate = _estimate(sample, bandwidth, read_settings(kernel, rtol, atol, method))
         self._cumulative: Cumulative | None = None
 
@@ -242,6 +247,9 @@ def density(
     kernel: str = "gaussian",
     weights: ArrayLike | None = None,
     n_effective: float | None = None,
+    bounds: Bounds = None,
+    period: Period = None,
+    boundary: str = "reflect",
     rtol: float = 1e-6,
     atol: float = 0.0,
     method: str = "auto",
@@ -259,6 +267,7 @@ def density(
     1.0
     """
     sample = read_sample(data, weights, n_effective, read_nan_policy(nan_policy), own=False)
+    sample = confined(sample, bounds, period, boundary)
     settings = read_settings(kernel, rtol, atol, method)
     return make_grid(_estimate(sample, bandwidth, settings), size, limits)
 

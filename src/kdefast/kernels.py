@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -21,11 +22,15 @@ class Kernel:
     code: int  # Its place in csrc/summation.hpp.
     # (m, p) -> the log of the integral of r^(m - 1) k(r)^p over r > 0, for p = 1 or 2.
     log_moment: Callable[[int, int], float]
-    # level -> a radius beyond which k(r) <= level.
-    reach: Callable[[float], float]
+    # depth -> a radius beyond which k(r) <= exp(-depth). It also takes an array.
+    radius: Callable[[Any], Any]
     decays: bool  # Exponentially; otherwise the support is r <= 1.
     has_cusp: bool  # It is not smooth in r^2, so it needs a square root.
     table: Floats | None = None  # Of a tabulated profile, at even steps from r = 0 to 1.
+
+    def reach(self, level: float) -> float:
+        """A radius beyond which k(r) <= level."""
+        return float(self.radius(-math.log(level)))
 
     def profile(self, radii: Floats, log: bool = False) -> Floats:
         """k(r) or its log, to rounding."""
@@ -101,12 +106,10 @@ def _cosine_moment(m: int, p: int) -> float:
 def _compact(
     name: str, code: int, log_moment: Callable[[int, int], float], has_cusp: bool = False
 ) -> Kernel:
-    return Kernel(name, code, log_moment, lambda level: 1.0, False, has_cusp)
+    return Kernel(name, code, log_moment, lambda depth: 1.0, False, has_cusp)
 
 
-GAUSSIAN = Kernel(
-    "gaussian", 0, _gaussian_moment, lambda level: math.sqrt(-2 * math.log(level)), True, False
-)
+GAUSSIAN = Kernel("gaussian", 0, _gaussian_moment, lambda depth: (2 * depth) ** 0.5, True, False)
 
 KERNELS = {
     kernel.name: kernel
@@ -119,7 +122,7 @@ KERNELS = {
         _compact("triweight", 5, partial(_polynomial_moment, 2, 3)),
         _compact("tricube", 6, partial(_polynomial_moment, 3, 3), has_cusp=True),
         _compact("cosine", 7, _cosine_moment),
-        Kernel("exponential", 8, _exponential_moment, lambda level: -math.log(level), True, True),
+        Kernel("exponential", 8, _exponential_moment, lambda depth: depth, True, True),
     )
 }
 

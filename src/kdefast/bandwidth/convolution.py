@@ -24,7 +24,7 @@ def self_convolution(kernel: Kernel, dims: int) -> tuple[Kernel, float]:
     table = spline(np.arcsin(np.sqrt(np.linspace(0, 1, _core.TABLE_CELLS + 1)))).clip(0, 1)
     table[-1] = 0
     tabulated = replace(kernel, name="tabulated", code=TABULATED, table=table)
-    return replace(tabulated, reach=lambda level: 1.0, decays=False, has_cusp=True), radius
+    return replace(tabulated, radius=lambda depth: 1.0, decays=False, has_cusp=True), radius
 
 
 def _overlap(kernel: Kernel, dims: int, support: float, distance: float) -> float:

@@ -1,11 +1,13 @@
 """Points to evaluate at, read in the data's own layout."""
 
 import math
+import operator
 import sys
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kdefast.arrays import Cloud, Floats, Indices
 from kdefast.door.faults import is_finite, masked_rows, unusable_rows
@@ -23,6 +25,22 @@ class Schema(NamedTuple):
 
     def label(self, axis: int) -> str:
         return repr(self.names[axis]) if self.names else str(axis)
+
+    def of_axes(self, axes: list[int], flat: bool) -> "Schema":
+        """For data that has only those axes, in that order."""
+        names = self.names and tuple(self.names[axis] for axis in axes)
+        origin = self.origin and [self.origin[axis] for axis in axes]
+        return Schema(len(axes), flat, names, origin, self.omit_missing)
+
+    def restore_axis(self, values: Floats, axis: int) -> NDArray[Any]:
+        """Coordinates along one axis, in the data's own terms."""
+        return values + self.origin[axis] if self.origin else values
+
+    def restore(self, points: Floats) -> NDArray[Any]:
+        """Likewise for (..., d) points, which lose that last axis if the data had none."""
+        if self.flat:
+            return self.restore_axis(points[..., 0], 0)
+        return points + self.origin if self.origin else points
 
 
 class Targets(NamedTuple):
@@ -59,6 +77,24 @@ def read_targets(
         ~unusable_rows(points, masked_rows(table, len(points)), name, schema.omit_missing)
     )
     return Targets(Cloud.of(points[usable]) if usable.size else None, shape, usable)
+
+
+def read_axis(given: Any, schema: Schema) -> int:
+    """A column's name or, failing that, its position."""
+    if schema.names and given in schema.names:
+        return schema.names.index(given)
+    if not isinstance(given, int | np.integer) or not -schema.dims <= given < schema.dims:
+        names = f", and its columns are {list(schema.names)}" if schema.names else ""
+        raise ValueError(f"there is no axis {given!r:.60}: the data has {schema.dims}{names}.")
+    return operator.index(given) % schema.dims
+
+
+def read_place(given: Any, name: str, schema: Schema, axis: int) -> float:
+    """One coordinate along an axis. It may be infinite."""
+    values = read_table(given, name, schema.origin and schema.origin[axis : axis + 1]).values
+    if values.ndim or math.isnan(values):
+        raise ValueError(f"{name} needs one value on axis {schema.label(axis)}, not {given!r:.60}.")
+    return float(values)
 
 
 def in_data_order(given: Any, schema: Schema, name: str) -> Any:

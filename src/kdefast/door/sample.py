@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from kdefast.arrays import Cloud, Floats, Indices
+from kdefast.domain import Domain
 from kdefast.door.options import read_number
 from kdefast.door.rows import Rows, read_rows
 
@@ -21,6 +22,7 @@ class Sample:
     unit: float
     total: float
     stated_size: float | None  # The user's n_effective.
+    domain: Domain | None = None
 
     @property
     def cloud(self) -> Cloud:
@@ -54,7 +56,7 @@ class Sample:
         total = float(len(rows) if weights is None else weights.sum())
         size = self.stated_size and self.stated_size * total / self.total
         kept = Rows(Cloud.of(self.cloud.points[rows]), None, self.rows.schema, len(rows))
-        return Sample(kept, weights, self.unit, total, size)
+        return Sample(kept, weights, self.unit, total, size, self.domain)
 
     def as_given(self) -> tuple[Floats, Floats | None]:
         """Data, less the origin, and weights that would be read as this sample."""

@@ -1,7 +1,7 @@
 """A bandwidth matrix H, as the linear map to units of the bandwidth."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -74,6 +74,17 @@ class Metric:
         """W, as a lower triangular matrix."""
         entries, dims = np.array(self._whitening), len(self.scales)
         return np.diag(entries) if self._matrix is None else entries.reshape(dims, dims)
+
+    def is_uncorrelated(self, axis: int) -> bool:
+        return self._matrix is None or np.count_nonzero(self._matrix[axis]) == 1
+
+    def mirror(self, axes: Collection[int]) -> Floats:
+        """What reversing some axes of the data does to a gradient in whitened coordinates."""
+        signs = np.array([-1.0 if axis in axes else 1.0 for axis in range(len(self.scales))])
+        if self._matrix is None:
+            return np.diag(signs)
+        whitening = self.whitening() * self.scales
+        return np.asarray(np.linalg.solve(whitening.T, (whitening * signs).T), np.float64)
 
     def section_widths(self) -> list[float]:
         """The bandwidth along each axis with the other coordinates held fixed."""

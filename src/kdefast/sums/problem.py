@@ -54,6 +54,11 @@ class Request:
     # one column.
     peak: float | None = None
     axes: list[Floats] | None = None  # If the targets are a grid, its evenly spaced axes.
+    # Also give derivatives with respect to u, up to this order, in the rows of `slope_rows`. There
+    # is one column. With `log`, they are divided by the sum.
+    order: int = 0
+    # Per target, what its sum is to be added to, and of which rtol may be taken as well.
+    beside: Floats | None = None
     count: int = field(init=False)
 
     def __post_init__(self) -> None:
@@ -64,9 +69,24 @@ class Request:
     def is_pointwise(self) -> bool:
         return self.peak is None
 
+    @property
+    def rows(self) -> int:
+        """Of the answer."""
+        dims = len(self.targets.low)
+        return len(self.atol) + dims * (self.order > 0) + dims**2 * (self.order > 1)
+
     def subset(self, rows: Indices) -> "Request":
         own = None if self.own is None else self.own[rows]
-        return replace(self, targets=Cloud.of(self.targets.points[rows]), own=own, axes=None)
+        beside = None if self.beside is None else self.beside[rows]
+        targets = Cloud.of(self.targets.points.take(rows, axis=0))
+        return replace(self, targets=targets, own=own, axes=None, beside=beside)
+
+    def moved(self, targets: Cloud) -> "Request":
+        return replace(self, targets=targets, axes=None)
+
+    def with_share(self, share: float) -> "Request":
+        """Of the tolerance."""
+        return replace(self, rtol=share * self.rtol, atol=[share * atol for atol in self.atol])
 
     def given_peak(self, peak: float) -> "Request":
         """A pointwise request that meets this one, given a lower bound of the largest sum."""
@@ -84,7 +104,9 @@ class Request:
 
     def zeros(self) -> Floats:
         """The answer when there are no sources."""
-        return np.full((len(self.atol), self.count), -np.inf if self.log else 0.0)
+        sums = np.zeros((self.rows, self.count))
+        sums[: len(self.atol)] = -np.inf if self.log else 0.0
+        return sums
 
 
 Run = Callable[[Request], Floats]
@@ -107,3 +129,11 @@ class Offer(NamedTuple):
 class Method(Protocol):
     def offer(self, request: Request, to_beat: float, credit: float) -> Offer | None:
         """None if its seconds, less `credit` for building, plainly exceed `to_beat`."""
+
+
+class Sums(Protocol):
+    """Answers requests on some sources, all at one rtol, and keeps what it builds."""
+
+    def sum(self, request: Request) -> Floats: ...
+
+    def explain(self, request: Request) -> Offer: ...

@@ -1,0 +1,1 @@
+"""Kernel sums on a domain that has bounds or periods."""

@@ -1,0 +1,179 @@
+"""Reflection and periods: the sum at a target, plus the sums at its images.
+
+That folds the plain estimate's mass into the domain, so none is lost whatever H is.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from kdefast.arrays import Cloud, Floats, Indices
+from kdefast.bounded.images import Images, Reaches, images_of, most_images
+from kdefast.domain import Interval
+from kdefast.kernels import GAUSSIAN
+from kdefast.sums.direct import Direct
+from kdefast.sums.planner import planner
+from kdefast.sums.problem import Offer, Request, Sources
+from kdefast.sums.slopes import mapped
+
+# Shares of the tolerance: for each sum, for the images that are passed over, and for what the
+# others may err by beside the target's own sum. The rest is for a point's own images to cancel.
+_SUM_SHARE, _SKIPPED_SHARE, _BESIDE_SHARE = 1 / 3, 0.1, 0.1
+_MOST_CANCELLING = 1.3  # Times what remains.
+_FAINT = 1e-6  # Of a mean weight. Fainter targets each have their own reach.
+_MOST_IMAGES = 1e5
+_POINTS_AT_ONCE = 1 << 21
+
+
+class Folded:
+    """For one column of weights, and targets in the intervals."""
+
+    def __init__(
+        self, sources: Sources, intervals: tuple[Interval, ...], method: str, rtol: float
+    ) -> None:
+        self._sources, self._intervals = sources, intervals
+        self._sums = planner(sources, method, _SUM_SHARE * rtol)
+
+    def explain(self, request: Request) -> Offer:
+        return self._sums.explain(request.with_share(_SUM_SHARE))
+
+    def sum(self, request: Request) -> Floats:
+        request = request.with_share(_SUM_SHARE)
+        sums = self._sums.sum(request)
+        if request.own is None:
+            return self._with_images(request, sums, self._sums.sum)
+
+        # The quick methods can leave a source out only at its own place. At its images it is
+        # subtracted, unless that would cancel.
+        points, total = request.targets.points, self._sources.totals[0]
+        own = own_images(self._sources, self._intervals, points, self._reaches(request, sums[0]))
+        own *= self._sources.weights_at(request.own)
+        rest = np.exp(sums[0]) if request.log else sums[0]
+        cancels = (own > _MOST_CANCELLING * rest) | (rest < 1e-250 * total)
+        if (rows := np.flatnonzero(~cancels)).size:
+            part = replace(request.subset(rows), own=None)
+            found = self._with_images(part, sums.take(rows, axis=1), self._sums.sum)[0]
+            sums[0, rows] = np.log(np.exp(found) - own[rows]) if request.log else found - own[rows]
+        if (rows := np.flatnonzero(cancels)).size:
+            direct = Direct(self._sources).sum
+            sums[:, rows] = self._with_images(request.subset(rows), sums[:, rows], direct)
+        return sums
+
+    def _with_images(
+        self, request: Request, sums: Floats, summed: Callable[[Request], Floats]
+    ) -> Floats:
+        """Adds to the targets' own sums, in place."""
+        cloud, reaches = self._sources.cloud, self._reaches(request, sums[0])
+        count = self._count_images(request.targets, reaches)
+        images = images_of(request.targets.points, self._intervals, cloud, reaches)
+        atol, peak = [request.atol[0] / count], request.peak
+        if peak is not None:
+            atol, peak = [atol[0] + request.rtol * max(peak, sums.max()) / count], None
+        for batch in _batches(images):
+            rows = _joined([some.rows for some in batch])
+            beside = sums[0].take(rows)
+            beside = np.exp(beside, out=beside) if request.log else beside
+            beside *= _BESIDE_SHARE / count
+            own = None if request.own is None else request.own[rows]
+            part = request.moved(Cloud.of(_joined([some.points for some in batch])))
+            found = summed(replace(part, atol=atol, peak=peak, own=own, beside=beside))
+            if request.order:
+                self._unmirror(batch, found)
+            if request.log:
+                _add_logs(sums, rows, found)
+            else:
+                for row, values in zip(sums, found, strict=True):
+                    np.add.at(row, rows, values)
+        return sums
+
+    def _reaches(self, request: Request, sums: Floats) -> Reaches:
+        """For each interval, how far from the data an image can be and still add to these sums."""
+        sources, metric = self._sources, self._sources.metric
+        total, rtol = sources.totals[0], max(request.rtol, 1e-17) * _SKIPPED_SHARE / _SUM_SHARE
+        crowd = math.prod(3 + 3 * metric.scales[i.axis] / i.length for i in self._intervals)
+        depth = math.log(crowd / rtol) + 4 * request.order
+
+        faint = _FAINT * total / sources.count
+        if request.log:
+            levels = sums if (least := float(sums.min())) < math.log(faint) else least
+            levels = np.where(np.isfinite(levels), levels, -700.0)[()]
+        else:
+            least = float(sums.min() if request.peak is None else max(request.peak, sums.max()))
+            floor = max(request.atol[0] / max(request.rtol, 1e-17), 1e-290 * total / sources.count)
+            is_even = max(least, floor) >= faint or request.peak is not None
+            levels = np.log(np.maximum(least if is_even else sums, floor))
+        radius = sources.kernel.radius(np.maximum(depth + math.log(total) - levels, 0))
+
+        reaches = []
+        for axis, low, high, _ in self._intervals:
+            reach = radius * metric.scales[axis]
+            if sources.kernel is GAUSSIAN and metric.is_uncorrelated(axis):
+                # Then each term has a factor for this axis alone, however small the others are.
+                span = max(high, sources.cloud.high[axis]) - min(low, sources.cloud.low[axis])
+                enough = math.hypot(span, GAUSSIAN.radius(depth) * metric.scales[axis])
+                reach = np.minimum(reach, enough)
+            reaches.append(reach)
+        return reaches
+
+    def _count_images(self, targets: Cloud, reaches: Reaches) -> float:
+        cloud, pairs = self._sources.cloud, zip(self._intervals, reaches, strict=True)
+        count = math.prod(most_images(targets, i, cloud, float(np.max(r))) for i, r in pairs)
+        if count > _MOST_IMAGES:
+            raise ValueError(
+                f"the bounds and periods would give a point up to {count:.3g} images, and the "
+                f"limit is {_MOST_IMAGES:g}. Bound only the axes whose bounds the data comes near, "
+                "use a narrower bandwidth, or ask for points nearer the data."
+            )
+        return count
+
+    def _unmirror(self, batch: list[Images], sums: Floats) -> None:
+        """Turns derivatives at the images into those at the targets."""
+        start = 0
+        for some in batch:
+            part = sums[1:, start : (start := start + len(some.points))]
+            if some.mirrored:
+                part[:] = mapped(part, self._sources.metric.mirror(some.mirrored))
+
+
+def own_images(
+    sources: Sources, intervals: tuple[Interval, ...], points: Floats, reaches: Reaches
+) -> Floats:
+    """At each point, the sum of a kernel centred there over the point's images."""
+    sums, centre = np.zeros(len(points)), np.zeros((1, sources.dims))
+    for images, rows, _ in images_of(points, intervals, sources.cloud, reaches):
+        sums[rows] += sources.kernel.sums(sources.metric.core, centre, None, images - points[rows])[
+            0
+        ]
+    return sums
+
+
+def _batches(images: Iterator[Images]) -> Iterator[list[Images]]:
+    batch, size = [], 0
+    for some in images:
+        batch.append(some)
+        if (size := size + len(some.points)) >= _POINTS_AT_ONCE:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _joined(arrays: list[Any]) -> Any:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+
+def _add_logs(sums: Floats, rows: Indices, more: Floats) -> None:
+    """For logs, above any derivatives as shares of their sums. A row may come more than once."""
+    largest = np.maximum(sums[0], -1e308)
+    np.maximum.at(largest, rows, more[0])
+    shares, added = np.exp(sums[0] - largest), np.exp(more[0] - largest.take(rows))
+    sums[1:] *= shares
+    sums[0], more[0] = shares, 1.0
+    for row, values in zip(sums, more, strict=True):
+        np.add.at(row, rows, values * added)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        sums[1:] /= sums[0]
+        sums[0] = np.log(sums[0]) + largest

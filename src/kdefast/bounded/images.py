@@ -1,0 +1,79 @@
+"""The mirror images and whole turns of targets that come near enough to the data to count."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from kdefast.arrays import Cloud, Floats, Indices
+from kdefast.domain import Interval
+
+Reaches = Sequence[Floats | float]  # For each interval, one length or one for each point.
+
+
+class Images(NamedTuple):
+    """Some points, under one map."""
+
+    points: Floats
+    rows: Indices | None  # Their originals, unless they are the originals.
+    mirrored: frozenset[int] = frozenset()  # The axes that the map reverses.
+
+
+def images_of(
+    points: Floats, intervals: tuple[Interval, ...], near: Cloud, reaches: Reaches
+) -> Iterator[Images]:
+    """Of points in the intervals, those that land within reach of the box of `near`."""
+
+    def extended(some: Images, index: int) -> Iterator[Images]:
+        for later in range(index, len(intervals)):
+            for direction in (-1, 1):
+                for moved in _outwards(some, intervals[later], direction, near, reaches[later]):
+                    yield moved
+                    yield from extended(moved, later + 1)
+
+    return extended(Images(points, None), 0)
+
+
+def most_images(targets: Cloud, interval: Interval, near: Cloud, reach: float) -> float:
+    """That one target can have along an axis, with itself."""
+    axis, low, high, period = interval
+    below, above = targets.low[axis] - low, high - targets.high[axis]
+    below, above = (above, below) if period else (below, above)
+    spare = (
+        1.01 * reach - below - (near.low[axis] - low),
+        1.01 * reach - above - (high - near.high[axis]),
+    )
+    return 1 + sum(1 + room // interval.length for room in spare if room >= 0)
+
+
+def _outwards(
+    some: Images, interval: Interval, direction: int, near: Cloud, reach: Floats | float
+) -> Iterator[Images]:
+    """Through one end of the interval after another, each time farther from the data."""
+    axis, period = interval.axis, interval.period
+    wall, edge = (interval.low, near.low) if direction < 0 else (interval.high, near.high)
+    is_short_of = np.greater_equal if direction < 0 else np.less_equal
+    is_beyond = np.less_equal if direction < 0 else np.greater_equal
+    while math.isfinite(wall):
+        points, rows, mirrored = some
+        room = reach[rows] if isinstance(reach, np.ndarray) and rows is not None else reach
+        limit = edge[axis] + direction * (1.01 * room + 8 * math.ulp(wall))
+        if period:
+            kept = np.flatnonzero(is_short_of(points[:, axis], limit - direction * period))
+        else:
+            kept = np.flatnonzero(is_beyond(points[:, axis], wall + (wall - limit)))
+        if kept.size == 0:
+            return
+        moved = np.empty((kept.size, points.shape[1]), order="F")
+        for source, column in zip(points.T, moved.T, strict=True):
+            source.take(kept, out=column, mode="clip")
+        values = moved[:, axis]
+        if period:
+            values += direction * period
+        else:
+            np.add(wall, np.subtract(wall, values, out=values), out=values)
+            mirrored ^= {axis}
+        some = Images(moved, kept if rows is None else rows[kept], mirrored)
+        yield some
+        wall += direction * interval.length

@@ -1,0 +1,1 @@
+"""What follows from a density: probabilities, draws, moments, slices, levels and modes."""

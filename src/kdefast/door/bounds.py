@@ -1,0 +1,111 @@
+"""The bounds and periods of the axes, checked against the data."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kdefast.domain import Domain, Interval, folded
+from kdefast.door.faults import refuse_rows
+from kdefast.door.options import read_name, read_number
+from kdefast.door.points import Schema, read_axis, read_place
+from kdefast.door.sample import Sample
+
+Bounds: TypeAlias = ArrayLike | Sequence[Any] | Mapping[Any, Any] | None
+Period: TypeAlias = Bounds
+
+_BOUNDARIES = {"reflect": False, "linear": True}
+
+
+def confined(sample: Sample, bounds: Any, period: Any, boundary: Any) -> Sample:
+    """The sample with its domain, and with its periodic values brought into one turn."""
+    is_linear = read_name(boundary, "boundary", _BOUNDARIES)
+    if bounds is None and period is None:
+        return sample
+    schema = sample.rows.schema
+    pairs = _per_axis(bounds, "bounds", schema, _is_pair(bounds))
+    periods = _per_axis(period, "period", schema, not np.iterable(period))
+    intervals = []
+    for axis, (pair, turn) in enumerate(zip(pairs, periods, strict=True)):
+        interval = _read_interval(pair, axis, schema)
+        if turn is not None:
+            intervals.append(_circle(interval, read_number(turn, "period"), sample))
+        elif math.isfinite(interval.low) or math.isfinite(interval.high):
+            _require_inside(sample, interval, pair)
+            intervals.append(interval)
+    domain = Domain(tuple(intervals), is_linear).of_axes(list(range(schema.dims)))
+    if domain is None:
+        return sample
+    rows = replace(sample.rows, cloud=folded(sample.cloud, domain.circles))
+    return replace(sample, rows=rows, domain=domain)
+
+
+def _is_pair(given: Any) -> bool:
+    is_sequence = np.iterable(given) and not isinstance(given, str)
+    return not is_sequence or (len(given) == 2 and not any(map(np.ndim, given)))
+
+
+def _per_axis(given: Any, name: str, schema: Schema, is_for_all: bool) -> list[Any]:
+    """One entry for every axis, a sequence of entries, or a mapping from some axes to theirs."""
+    if isinstance(given, Mapping):
+        by_axis = {read_axis(key, schema): entry for key, entry in given.items()}
+        return [by_axis.get(axis) for axis in range(schema.dims)]
+    if is_for_all:
+        return [given] * schema.dims
+    if len(given) != schema.dims:
+        raise ValueError(
+            f"{name} has {len(given)} entries, but the data has {schema.dims} "
+            f"{'axis' if schema.dims == 1 else 'axes'}. Give one for all, or one for each."
+        )
+    return list(given)
+
+
+def _read_interval(pair: Any, axis: int, schema: Schema) -> Interval:
+    if pair is not None and np.shape(pair) != (2,):
+        raise ValueError(f"bounds must be (low, high) pairs, with None for no bound, not {pair!r}.")
+    low, high = (
+        default if end is None else read_place(end, "bounds", schema, axis)
+        for end, default in zip(
+            [None] * 2 if pair is None else pair, (-np.inf, np.inf), strict=True
+        )
+    )
+    if not low < high:
+        raise ValueError(f"each lower bound must be below its upper bound, but one pair is {pair}.")
+    return Interval(axis, low, high)
+
+
+def _circle(stated: Interval, period: float, sample: Sample) -> Interval:
+    """The turn is the stated one. Otherwise it starts at zero, unless the data is round zero."""
+    axis, low, high, _ = stated
+    schema, cloud = sample.rows.schema, sample.cloud
+    if period == 0:
+        raise ValueError("period must be positive, or None for an axis that has none, but it is 0.")
+    if math.isfinite(high - low) and not math.isclose(high - low, period, rel_tol=1e-6):
+        raise ValueError(
+            f"axis {schema.label(axis)} has a period of {period:g}, so its bounds can only say "
+            f"which turn to report values in. They must be one period apart, not {high - low:g}."
+        )
+    if math.isinf(low) and math.isfinite(high):
+        low = high - period
+    elif math.isinf(low) and schema.origin and schema.origin[axis]:
+        low = -(schema.origin[axis] % period)
+    elif math.isinf(low):
+        half = period / 2 * (1 + 1e-6)  # In float32, pi is a little more than pi.
+        low = -period / 2 if -half <= cloud.low[axis] < 0 and cloud.high[axis] <= half else 0.0
+    return Interval(axis, low, low + period, period)
+
+
+def _require_inside(sample: Sample, interval: Interval, stated: Any) -> None:
+    axis, rows = interval.axis, sample.rows
+    if interval.low <= rows.cloud.low[axis] and rows.cloud.high[axis] <= interval.high:
+        return
+    values, outside = rows.cloud.points[:, axis], np.zeros(rows.count, bool)
+    strays = (values < interval.low) | (values > interval.high)
+    outside[slice(None) if rows.kept is None else rows.kept] = strays
+    where = "" if rows.schema.flat else f" of axis {rows.schema.label(axis)}"
+    value = rows.schema.restore_axis(values[strays][:1], axis)[0]
+    fault = f"a value outside the bounds ({stated[0]}, {stated[1]}){where}, such as {value}"
+    refuse_rows(outside, "data", fault, "Widen the bounds, or drop such rows.")
