@@ -166,3 +166,31 @@ def hermite_sums(
     weights: _Floats, dims: int, extent: int, whitening: Sequence[float], reach: float, order: int
 ) -> _Floats:
     """The flat cube of sums over a flat table of lags; see csrc/lags.hpp."""
+
+TAIL_TERMS: int
+MOST_NODES: int
+
+class Radial:
+    """See csrc/boxes.hpp."""
+
+    def __init__(
+        self,
+        kernel: int,
+        correlations: _Floats,
+        tail: _Floats,
+        cells_per_unit: float,
+        is_planar: bool,
+        rules: _Floats,
+    ) -> None: ...
+
+def box_mass(
+    points: _Floats,
+    weights: _Floats | None,
+    widths: _Floats | None,
+    low: Sequence[float],
+    high: Sequence[float],
+    scales: Sequence[float],
+    radial: Radial | None,
+    tolerance: float,
+) -> float:
+    """The weighted sum of the kernels' masses in a box; see csrc/boxes.hpp."""

@@ -151,3 +151,4 @@ cdef class Summation:
 include "_binding/scans.pxi"
 include "_binding/sums.pxi"
 include "_binding/lattices.pxi"
+include "_binding/boxes.pxi"

@@ -142,3 +142,24 @@ cdef extern from "cells.hpp" namespace "kdefast" nogil:
     void cell_moments(Cells, Sources) except +
     void sum_windows(const double* values, Index stride, const double* taps, Index tap_count,
                      double* out, Index count) except +
+
+cdef extern from "boxes.hpp" namespace "kdefast" nogil:
+    const int kTailTerms, kMostNodes
+
+    cdef struct Box:
+        const double* low
+        const double* high
+        const double* scales
+        const double* widths
+        double tolerance
+
+    cdef struct Radial:
+        Kernel kernel
+        const double* correlations
+        const double* tail
+        Index cells
+        double cells_per_unit
+        bool is_planar
+        const double* rules
+
+    double box_mass(Sources, Box, const Radial*) except +
