@@ -21,12 +21,14 @@ double add_logs(double a, double b) {
 void direct_sum(const Summation& summation, const Sources& sources, const Points& targets,
                 const Index* skip, double* out) {
   const Index n = sources.points.count, m = targets.count;
-  const Index dims = targets.dims, columns = sources.weights.dims;
+  const Index dims = targets.dims, columns = summation.outputs(dims, sources.weights.dims);
   const int threads = threads_for((m + 4.0) * n * (0.2 + 0.04 * (dims + columns)));
 
   // Threads share the targets and, when those are few, the sources too.
   const Index blocks = ceil_div(m, kBlockSize);
-  const Index wanted_parts = threads > 1 ? ceil_div(kTasksPerThread * threads, blocks) : 1;
+  const bool parts_add_up = !(summation.log && summation.order);
+  const Index wanted_parts =
+      threads > 1 && parts_add_up ? ceil_div(kTasksPerThread * threads, blocks) : 1;
   const Index part_size = std::max(ceil_div(n, wanted_parts), tile_size(dims));
   const Index parts = ceil_div(n, part_size);
   const Buffer<double> other_parts((parts - 1) * columns * m);

@@ -5,7 +5,7 @@
 
 namespace kdefast {
 
-// Writes column c of target i to out[c * targets.count + i]. If `skip` is not null, target i
+// Writes output c of target i to out[c * targets.count + i]. If `skip` is not null, target i
 // leaves out source skip[i].
 void direct_sum(const Summation& summation, const Sources& sources, const Points& targets,
                 const Index* skip, double* out);

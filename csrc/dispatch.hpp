@@ -3,8 +3,10 @@
 
 #include <cstdint>
 
+#include "blur.hpp"
 #include "cells.hpp"
 #include "lattice_view.hpp"
+#include "pieces.hpp"
 #include "points.hpp"
 #include "summation.hpp"
 #include "sweep.hpp"
@@ -39,6 +41,9 @@ struct Loops {
                  Index count);
   void (*hermite_row)(const double* weights, Index count, double first, double step, int order,
                       double* sums);
+  void (*evaluate_pieces)(const Pieces&, const PieceFinder&, double* values, Index count);
+  void (*solve_pieces)(const Pieces&, const PieceFinder&, double* values, Index count);
+  void (*blur_batch)(const Blur&, const BlurBatch&, Index dims);
 };
 
 // The level in use: the best that this processor runs, unless use_simd_level chose another.

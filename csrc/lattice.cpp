@@ -106,27 +106,33 @@ void spread_by_tiles(const Lattice& lattice, const Sources& batch, const Tiles& 
 }
 
 // Gathers into out[i], or out[rows[i]] for a list of rows, where a point touches the lattice.
-void gather_touching(const Lattice& lattice, const Points& points, double* out) {
+void gather_touching(const Lattice& lattice, const Points& points, bool adds, double* out) {
   constexpr Index kStep = 1024;
   double values[kStep];
   for (Index begin = 0; begin < points.count; begin += kStep) {
     const Points some = points.slice(begin, std::min(points.count, begin + kStep));
     for (Index i = 0; some.rows && i < some.count; ++i) __builtin_prefetch(out + some.rows[i]);
     loops().gather(lattice, some, values);
-    for (Index i = 0; i < some.count; ++i) {
-      if (!std::isnan(values[i])) out[some.rows ? some.rows[i] : begin + i] = values[i];
+    const auto put = [adds](double value, double& to) {
+      to = std::isnan(value) ? to : value + (adds ? to : 0);
+    };
+    if (some.rows) {
+      for (Index i = 0; i < some.count; ++i) put(values[i], out[some.rows[i]]);
+    } else {
+      for (Index i = 0; i < some.count; ++i) put(values[i], out[begin + i]);
     }
   }
 }
 
 void gather_by_tiles(const Lattice& lattice, const Points& batch, const Tiles& tiles, int threads,
-                     double* out) {
+                     bool adds, double* out) {
   const Points sorted = batch.pick(tiles.rows(), batch.count);
   const Index task_size = lattice.dims == 3 ? 16 : 1;
   parallel_ranges(tiles.sheet_count(), task_size, threads, [&](Index first, Index last) {
     Sheet copy(tiles);
     for_sheets(tiles, copy, first, last, [&](Index sheet, Index begin, Index end) {
-      gather_touching(sheet < 0 ? lattice : copy.copied(sheet), sorted.slice(begin, end), out);
+      gather_touching(sheet < 0 ? lattice : copy.copied(sheet), sorted.slice(begin, end), adds,
+                      out);
     });
   });
 }
@@ -167,17 +173,20 @@ void spread(const Lattice& lattice, const Sources& sources) {
   }
 }
 
-void gather(const Lattice& lattice, const Points& points, bool merge, double* out) {
+void gather(const Lattice& lattice, const Points& points, Gathering mode, double* out) {
   require_stencils_inside(lattice);
+  const bool adds = mode == Gathering::add;
   const int threads = threads_for(points.count * nanoseconds_per_point(lattice));
   if (repays_sorting(lattice) && points.count > kPointsPerTask) {
-    if (!merge) fill(out, points.count, NAN);
+    if (mode == Gathering::write) fill(out, points.count, NAN);
     return for_sorted_batches(lattice, points, [&](Index begin, Index end, const Tiles& tiles) {
-      gather_by_tiles(lattice, points.slice(begin, end), tiles, threads, out + begin);
+      gather_by_tiles(lattice, points.slice(begin, end), tiles, threads, adds, out + begin);
     });
   }
   parallel_ranges(points.count, kPointsPerTask, threads, [&](Index begin, Index end) {
-    (merge ? gather_touching : loops().gather)(lattice, points.slice(begin, end), out + begin);
+    if (mode == Gathering::write)
+      return loops().gather(lattice, points.slice(begin, end), out + begin);
+    gather_touching(lattice, points.slice(begin, end), adds, out + begin);
   });
 }
 

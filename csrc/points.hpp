@@ -19,6 +19,9 @@ struct Points {
   Index row_stride;
   Index axis_stride;
   const Index* rows;  // If not null, point i is row rows[i] of the table.
+  // If not null, each point's kernel is narrower than the metric's: its squared distances are
+  // multiplied by a factor of at least 1.
+  const double* squeezes = nullptr;
 
   KDEFAST_INLINE double at(Index point, Index axis) const {
     return data[(rows ? rows[point] : point) * row_stride + axis * axis_stride];
@@ -26,7 +29,13 @@ struct Points {
 
   KDEFAST_INLINE Points slice(Index begin, Index end) const {
     if (rows) return {data, end - begin, dims, row_stride, axis_stride, rows + begin};
-    return {data + begin * row_stride, end - begin, dims, row_stride, axis_stride, nullptr};
+    return {data + begin * row_stride,
+            end - begin,
+            dims,
+            row_stride,
+            axis_stride,
+            nullptr,
+            squeezes ? squeezes + begin : nullptr};
   }
 
   KDEFAST_INLINE Points pick(const Index* table_rows, Index how_many) const {

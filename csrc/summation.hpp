@@ -29,6 +29,14 @@ struct Summation {
   const double* atol;   // One per column of weights.
   bool log;             // Return the logarithm, which must not underflow.
   const double* table;  // Of the tabulated kernel.
+  // Above zero there is one column and no squeeze. Its sum is followed by the d of its gradient
+  // with respect to u and, for order 2, the d * d of its Hessian. In log mode they are over the
+  // sum.
+  int order;
+
+  KDEFAST_INLINE Index outputs(Index dims, Index columns) const {
+    return columns + (order > 0) * dims + (order > 1) * dims * dims;
+  }
 };
 
 // Targets are summed in blocks of at most this many, one bit of a mask each.
@@ -40,7 +48,7 @@ constexpr int kGroup = 4;
 struct TargetBlock {
   Points points;
   const Index* skip;  // If not null, the source that each target leaves out.
-  double* out;        // Column c of target i goes to out[c * out_stride + i], unless null.
+  double* out;        // Output c of target i goes to out[c * out_stride + i], unless null.
   Index out_stride;
 };
 
@@ -57,18 +65,18 @@ struct ScratchLayout {
   Index anchor, centre;
   Index size = 0;  // In doubles.
 
-  KDEFAST_INLINE ScratchLayout(Index dims, Index columns) {
+  KDEFAST_INLINE ScratchLayout(Index dims, Index outputs) {
     const Index capacity = tile_size(dims);
     tile = take(dims * capacity);
-    tile_weights = take(columns * capacity);
+    tile_weights = take(outputs * capacity);
     tile_norms = take(capacity);
     distances = take(kGroup * capacity);
     coordinates = take(dims * kBlockSize);
     tree_coordinates = take(dims * kBlockSize);
     slack = take(kBlockSize);
-    sums = take(columns * kBlockSize);
-    carries = take(columns * kBlockSize);
-    spent = take(columns * kBlockSize);
+    sums = take(outputs * kBlockSize);
+    carries = take(outputs * kBlockSize);
+    spent = take(outputs * kBlockSize);
     shifts = take(kBlockSize);
     variables = take((dims + 1) * kBlockSize);
     target_rows = take((dims + 1) * kBlockSize);

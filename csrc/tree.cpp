@@ -10,7 +10,13 @@ namespace {
 
 constexpr Index kLeavesPerTask = 64;
 
-bool is_repeated_point(const Node& leaf) { return leaf.end - leaf.begin > kBlockSize; }
+// Whether a leaf is so many copies of one kernel that they are stored once.
+bool is_repeated_point(const Node& leaf, const Partition& order, const double* squeezes) {
+  const Index *first = &order.rows[leaf.begin], *last = first + (leaf.end - leaf.begin);
+  return last - first > kBlockSize && (!squeezes || std::all_of(first, last, [&](Index row) {
+           return squeezes[row] == squeezes[*first];
+         }));
+}
 
 // Pairwise, so that the rounding error of a million equal weights stays near one ulp.
 double total(const Points& weights, Index column) {
@@ -25,13 +31,14 @@ double total(const Points& weights, Index column) {
 }
 
 // The nodes with ranges that count each repeated point once.
-std::vector<Node> without_repeats(std::vector<Node> nodes) {
+std::vector<Node> without_repeats(const Partition& order, const double* squeezes) {
+  std::vector<Node> nodes = order.nodes;
   std::vector<Index> sizes(nodes.size());
   for (Index i = std::ssize(nodes) - 1; i >= 0; --i) {
     const Node& node = nodes[i];
-    sizes[i] = node.left                 ? sizes[node.left] + sizes[node.left + 1]
-               : is_repeated_point(node) ? 1
-                                         : node.end - node.begin;
+    sizes[i] = node.left                                  ? sizes[node.left] + sizes[node.left + 1]
+               : is_repeated_point(node, order, squeezes) ? 1
+                                                          : node.end - node.begin;
   }
   for (Index i = 0; i < std::ssize(nodes); ++i) {
     Node& node = nodes[i];
@@ -52,15 +59,17 @@ Tree::Tree(const Sources& sources, const Metric& metric, Index* slots)
 }
 
 Sources Tree::sources() const {
-  return {{points_.data(), size_, dims_, 1, size_, nullptr},
+  return {{points_.data(), size_, dims_, 1, size_, nullptr, squeezes_.data()},
           {weights_.data(), size_, columns_, 1, size_, nullptr}};
 }
 
 void Tree::store(const Sources& sources, const Partition& order, Index* slots) {
-  const std::vector<Node> stored = without_repeats(order.nodes);
+  const double* squeezes = sources.points.squeezes;
+  const std::vector<Node> stored = without_repeats(order, squeezes);
   size_ = stored[0].end;
   points_ = Buffer<double>(dims_ * size_);
   weights_ = Buffer<double>(columns_ * size_);
+  if (squeezes) squeezes_ = Buffer<double>(size_);
   const int threads = threads_for(3.0 * sources.points.count * dims_);
   parallel_ranges(std::ssize(stored), 2 * kLeavesPerTask, threads, [&](Index first, Index last) {
     for (Index i = first; i < last; ++i) {
@@ -70,7 +79,9 @@ void Tree::store(const Sources& sources, const Partition& order, Index* slots) {
       const Points weights = sources.weights.pick(rows, count);
       loops().transform(sources.points.pick(rows, kept.end - kept.begin), kIdentity,
                         &points_[kept.begin], size_);
-      if (is_repeated_point(leaf)) {
+      for (Index j = 0; squeezes && j < kept.end - kept.begin; ++j)
+        squeezes_[kept.begin + j] = squeezes[rows[j]];
+      if (is_repeated_point(leaf, order, squeezes)) {
         for (Index c = 0; c < columns_; ++c) weights_[c * size_ + kept.begin] = total(weights, c);
         for (Index j = 0; j < count; ++j) slots[rows[j]] = kept.begin;
       } else {
@@ -81,12 +92,11 @@ void Tree::store(const Sources& sources, const Partition& order, Index* slots) {
   });
   nodes_.reserve(stored.size());
   nodes_.resize(1);
-  keep_nodes(stored, 0, 0);
+  keep_nodes(stored, stored[0], 0);
 }
 
 // Copies a subtree, down to the nodes that are small enough to be leaves.
-void Tree::keep_nodes(const std::vector<Node>& nodes, Index from, Index to) {
-  const Node& node = nodes[from];
+void Tree::keep_nodes(const std::vector<Node>& nodes, const Node& node, Index to) {
   if (node.end - node.begin <= kBlockSize) {
     nodes_[to] = {node.begin, node.end, 0};
     leaves_.push_back(to);
@@ -95,8 +105,9 @@ void Tree::keep_nodes(const std::vector<Node>& nodes, Index from, Index to) {
   const Index left = std::ssize(nodes_);
   nodes_[to] = {node.begin, node.end, left};
   nodes_.resize(left + 2);
-  keep_nodes(nodes, node.left, left);
-  keep_nodes(nodes, node.left + 1, left + 1);
+  const Index middle = (node.begin + node.end) / 2;  // For unlike kernels at one place.
+  keep_nodes(nodes, node.left ? nodes[node.left] : Node{node.begin, middle, 0}, left);
+  keep_nodes(nodes, node.left ? nodes[node.left + 1] : Node{middle, node.end, 0}, left + 1);
 }
 
 // Finds each node's box, widened by the rounding of the whitening, and its masses.
@@ -164,7 +175,7 @@ void Tree::sum(const Summation& summation, Expansions* expansions, const Tree& t
   const Index stretch = ceil_div(ceil_div(blocks, task_size), threads);
   parallel_for(stretch * threads, threads, [&](Index task) {
     const Index first = (task % threads * stretch + task / threads) * task_size;
-    const Buffer<double> scratch(ScratchLayout(dims_, columns_).size);
+    const Buffer<double> scratch(ScratchLayout(dims_, summation.outputs(dims_, columns_)).size);
     for (Index block = first; block < std::min(blocks, first + task_size); ++block) {
       sum_block(summation, expansions, targets, block, skip, out, scratch.data());
     }
@@ -177,7 +188,7 @@ Work Tree::rehearse(const Summation& summation, Expansions* expansions, const Tr
   const Index tried = std::min<Index>(48, std::ceil(std::sqrt(blocks) / 2));
   std::vector<Work> found(tried);
   parallel_for(tried, threads_for(tried * (2000.0 + size_)), [&](Index i) {
-    const Buffer<double> scratch(ScratchLayout(dims_, columns_).size);
+    const Buffer<double> scratch(ScratchLayout(dims_, summation.outputs(dims_, columns_)).size);
     const Index block = (2 * i + 1) * blocks / (2 * tried);
     found[i] = sum_block(summation, expansions, targets, block, skip, nullptr, scratch.data());
   });

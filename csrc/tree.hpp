@@ -22,7 +22,7 @@ class Tree {
 
   Index node_count() const { return std::ssize(nodes_); }
 
-  // Sums over this tree at the points of another, which shares its metric. Writes column c of
+  // Sums over this tree at the points of another, which shares its metric. Writes output c of
   // slot i to out[c * targets.size() + i]. If `skip` is not null, slot i leaves out slot skip[i].
   // `expansions`, if not null, were made for this tree.
   void sum(const Summation& summation, Expansions* expansions, const Tree& targets,
@@ -34,13 +34,14 @@ class Tree {
 
  private:
   void store(const Sources& sources, const Partition& order, Index* slots);
-  void keep_nodes(const std::vector<Node>& nodes, Index from, Index to);
+  void keep_nodes(const std::vector<Node>& nodes, const Node& node, Index to);
   void measure(const Metric& metric);
   Work sum_block(const Summation& summation, Expansions* expansions, const Tree& targets,
                  Index index, const Index* skip, double* out, double* scratch) const;
 
   Index size_ = 0, dims_, columns_;
   Buffer<double> points_, weights_;  // One axis, or column, after another.
+  Buffer<double> squeezes_;
   std::vector<Node> nodes_;
   std::vector<Index> leaves_;  // From left to right.
   std::vector<double> origin_;

@@ -31,7 +31,7 @@ struct Block {
   const Summation& summation;
   const Sources& sources;
   const TargetBlock& targets;
-  const Index dims, columns, tile_capacity;
+  const Index dims, columns, outputs, tile_capacity;
 
   // Views of the scratch memory. These have rows of tile_capacity:
   double *tile, *tile_weights, *tile_norms, *distances;
@@ -59,8 +59,9 @@ struct Block {
         targets(targets),
         dims(sources.points.dims),
         columns(sources.weights.dims),
+        outputs(summation.outputs(dims, columns)),
         tile_capacity(tile_size(dims)) {
-    const ScratchLayout at(dims, columns);
+    const ScratchLayout at(dims, outputs);
     tile = scratch + at.tile;
     tile_weights = scratch + at.tile_weights;
     tile_norms = scratch + at.tile_norms;
@@ -152,7 +153,7 @@ struct Block {
   }
 
   void rescale(int target, double factor) {
-    for (Index at = target; at < columns * kBlockSize; at += kBlockSize) {
+    for (Index at = target; at < outputs * kBlockSize; at += kBlockSize) {
       sums[at] *= factor;
       carries[at] *= factor;
       spent[at] *= factor;

@@ -1,8 +1,10 @@
 // One SIMD level's table of inner loops. CMake compiles this file once per level.
+#include "blur_batch.hpp"
 #include "cell_moments.hpp"
 #include "dispatch.hpp"
 #include "filter.hpp"
 #include "hermite.hpp"
+#include "piecewise.hpp"
 #include "reductions.hpp"
 #include "row_sweep.hpp"
 #include "stencils.hpp"
@@ -29,6 +31,9 @@ extern const Loops table{.name = KDEFAST_NAME(KDEFAST_LEVEL),
                          .sweep_chunk = sweep_chunk,
                          .add_to_cells = add_to_cells,
                          .filter = filter,
-                         .hermite_row = hermite_row};
+                         .hermite_row = hermite_row,
+                         .evaluate_pieces = evaluate_pieces,
+                         .solve_pieces = solve_pieces,
+                         .blur_batch = blur_batch};
 
 }  // namespace kdefast::KDEFAST_LEVEL

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "distances.hpp"
+#include "slopes.hpp"
 
 namespace kdefast::KDEFAST_LEVEL {
 
@@ -35,6 +36,12 @@ void add_tile(Block& block, const Profile profile, const int* group, Index begin
   Vector shifts[Targets];
   for (int g = 0; g < Targets; ++g) {
     const int target = group[g];
+    if (const double* squeezes = block.sources.points.squeezes) {
+      for (Index i = 0; i < count; ++i) q[g * capacity + i] *= squeezes[begin + i];
+    }
+    if (const double* squeezes = block.targets.points.squeezes) {
+      for (Index i = 0; i < count; ++i) q[g * capacity + i] *= squeezes[target];
+    }
     if (const Index* skip = block.targets.skip) {
       const Index own = skip[target] - begin;
       if (0 <= own && own < count) q[g * capacity + own] = kAbsent;
@@ -45,6 +52,11 @@ void add_tile(Block& block, const Profile profile, const int* group, Index begin
       }
     }
     shifts[g] = broadcast(block.shifts[target]);
+  }
+
+  if (block.summation.order) {
+    for (int g = 0; g < Targets; ++g) add_slopes(block, profile, group[g], q + g * capacity, count);
+    return;
   }
 
   const auto add_column = [&](Index column, auto kernel) __attribute__((always_inline)) {

@@ -34,13 +34,17 @@ Mask anchor(Block& block, Mask waiting) {
 template <class Profile>
 void write_sums(const Block& block, const Profile& profile) {
   const TargetBlock& targets = block.targets;
-  for (Index column = 0; column < block.columns; ++column) {
+  for (Index column = 0; column < block.outputs; ++column) {
     double* out = targets.out + column * targets.out_stride;
     for (Index i = 0; i < targets.points.count; ++i) {
       const double sum =
           block.sums[column * kBlockSize + i] + block.carries[column * kBlockSize + i];
       out[i] = sum / Profile::kScale;
       if (!block.summation.log) continue;
+      if (column >= block.columns) {
+        out[i] = sum / max(block.sums[i] + block.carries[i], 5e-324);
+        continue;
+      }
       out[i] = out[i] > 1e-300 ? __builtin_log(out[i])
                                : __builtin_log(sum) - __builtin_log(Profile::kScale);
       if constexpr (Profile::kDecays) {

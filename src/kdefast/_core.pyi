@@ -1,7 +1,7 @@
 """The compiled core. Points are non-empty (n, d) float64 arrays, aligned, with any strides.
 
 Weights are (n, k) and non-negative; None is one column of ones. A matrix is lower triangular and
-given row by row, or as its diagonal alone.
+given row by row, or as its diagonal alone. Squeezes are as in csrc/points.hpp.
 """
 
 from collections.abc import Sequence
@@ -42,6 +42,7 @@ class Summation:
         atol: Sequence[float],
         log: bool,
         table: _Floats | None = None,
+        order: int = 0,
     ) -> None: ...
 
 def extent(
@@ -81,13 +82,21 @@ def direct_sum(
     weights: _Floats | None,
     targets: _Floats,
     skip: _Indices | None,
+    source_squeezes: _Floats | None = None,
+    target_squeezes: _Floats | None = None,
 ) -> _Floats:
     """The (k, m) sums. Target i leaves out the source ``skip[i]``."""
 
 class Tree:
     """Points in a tree of boxes. Much-repeated points share one slot."""
 
-    def __init__(self, points: _Floats, weights: _Floats | None, metric: Metric) -> None: ...
+    def __init__(
+        self,
+        points: _Floats,
+        weights: _Floats | None,
+        metric: Metric,
+        squeezes: _Floats | None = None,
+    ) -> None: ...
     @property
     def size(self) -> int: ...
     @property
@@ -156,11 +165,23 @@ class Lattice:
     def block_sums(self, block: int) -> _Floats:
         """The flat sums over cubes of nodes. `block` divides every side."""
 
-    def gather(self, points: _Floats, onto: _Floats | None = None) -> _Floats:
-        """The interpolated values. Outside ``[low, high]`` they are NaN, or as in `onto`."""
+    def gather(self, points: _Floats, result: _Floats | None = None, mode: int = 0) -> _Floats:
+        """The interpolated values, within ``[low, high]``. See Gathering in csrc/lattice.hpp."""
+
+def blur(
+    points: _Floats,
+    weights: _Floats | None,
+    squeezes: _Floats,
+    frame: Frame,
+    shape: Sequence[int],
+    widest: float,
+    kept: float,
+    reach: float,
+) -> _Floats:
+    """The nodes, in that shape; see csrc/blur.hpp."""
 
 def smooth(nodes: _Floats, shape: Sequence[int], axis: int, taps: _Floats) -> None:
-    """Convolve flat `nodes` along one axis, in place, with an odd number of symmetric taps."""
+    """Filter flat `nodes` along one axis, in place; see csrc/smooth.hpp."""
 
 def hermite_sums(
     weights: _Floats, dims: int, extent: int, whitening: Sequence[float], reach: float, order: int
@@ -194,3 +215,16 @@ def box_mass(
     tolerance: float,
 ) -> float:
     """The weighted sum of the kernels' masses in a box; see csrc/boxes.hpp."""
+
+def evaluate_pieces(
+    knots: _Floats, coefficients: _Floats, values: _Floats, frame: Frame | None = None
+) -> _Floats:
+    """A piecewise polynomial at (m, 1) values; see csrc/pieces.hpp."""
+
+def solve_pieces(
+    knots: _Floats, coefficients: _Floats, levels: _Floats, values: _Floats
+) -> _Floats:
+    """Its inverse, if it rises through `levels` at the knots."""
+
+def strides(slopes: _Floats, dims: int, damping: float, longest: float, flat: float) -> _Floats:
+    """The (d + 1, m) strides and their lengths, for (m, d + d * d) slopes; see csrc/climb.hpp."""

@@ -66,15 +66,23 @@ cdef double unit_weight = 1
 cdef c.Points points_of(const double[:, :] table) noexcept nogil:
     cdef Index size = sizeof(double)
     return c.Points(&table[0, 0], table.shape[0], table.shape[1], table.strides[0] // size,
-                    table.strides[1] // size, NULL)
+                    table.strides[1] // size, NULL, NULL)
 
 
 cdef c.Sources sources_of(const double[:, :] points, const double[:, :] weights) except *:
     require(points.shape[0] > 0)
     if weights is None:
-        return c.Sources(points_of(points), c.Points(&unit_weight, points.shape[0], 1, 0, 0, NULL))
+        return c.Sources(points_of(points),
+                         c.Points(&unit_weight, points.shape[0], 1, 0, 0, NULL, NULL))
     require(weights.shape[0] == points.shape[0])
     return c.Sources(points_of(points), points_of(weights))
+
+
+cdef int squeeze(c.Points& points, const double[::1] squeezes) except -1:
+    if squeezes is not None:
+        require(squeezes.shape[0] == points.count)
+        points.squeezes = &squeezes[0]
+    return 0
 
 
 cdef const Index* skip_of(const Index[::1] skip, Index count) except? NULL:
@@ -121,7 +129,7 @@ cdef class Metric:
 
 
 cdef class Summation:
-    cdef int kernel
+    cdef int kernel, order
     cdef Metric metric
     cdef double rtol
     cdef vector[double] atol
@@ -129,7 +137,9 @@ cdef class Summation:
     cdef const double[::1] table
 
     def __cinit__(self, int kernel, Metric metric not None, double rtol, atol, bint log,
-                  const double[::1] table=None):
+                  const double[::1] table=None, int order=0):
+        require(order == 0 or (0 < order <= 2 and len(atol) == 1))
+        self.order = order
         require(table is None or table.shape[0] == c.kTableCells + 1)
         self.table = table
         self.kernel = kernel
@@ -145,10 +155,14 @@ cdef class Summation:
         if self.table is not None:
             table = &self.table[0]
         return c.Summation(<c.Kernel>self.kernel, self.metric.view(target_dims), self.rtol,
-                           self.atol.data(), self.log, table)
+                           self.atol.data(), self.log, table, self.order)
+
+    cdef Index outputs(self, Index dims) noexcept:
+        return self.atol.size() + (self.order > 0) * dims + (self.order > 1) * dims * dims
 
 
 include "_binding/scans.pxi"
 include "_binding/sums.pxi"
 include "_binding/lattices.pxi"
 include "_binding/boxes.pxi"
+include "_binding/distributions.pxi"

@@ -11,6 +11,7 @@ cdef extern from "points.hpp" namespace "kdefast" nogil:
         const double* data
         Index count, dims, row_stride, axis_stride
         const Index* rows
+        const double* squeezes
 
     cdef struct Sources:
         Points points, weights
@@ -65,6 +66,7 @@ cdef extern from "summation.hpp" namespace "kdefast" nogil:
         const double* atol
         bool log
         const double* table
+        int order
 
     cdef struct Work:
         double visits, loads, tiles, pairs, fits, terms, coefficients
@@ -95,10 +97,13 @@ cdef extern from "lattice.hpp" namespace "kdefast" nogil:
         double low[3]
         double high[3]
 
+    cdef enum class Gathering:
+        pass
+
     int alias_zeros(int order)
     void spread(Lattice, Sources) except +
     void block_sums(Lattice, Index block, double* sums) except +
-    void gather(Lattice, Points, bool merge, double* out) except +
+    void gather(Lattice, Points, Gathering, double* out) except +
 
 cdef extern from "smooth.hpp" namespace "kdefast" nogil:
     void smooth(double* nodes, Index outer, Index length, Index inner, const double* taps,
@@ -163,3 +168,29 @@ cdef extern from "boxes.hpp" namespace "kdefast" nogil:
         const double* rules
 
     double box_mass(Sources, Box, const Radial*) except +
+
+cdef extern from "blur.hpp" namespace "kdefast" nogil:
+    cdef struct Blur:
+        double* nodes
+        Index shape[3]
+        Frame frame
+        double widest, kept, reach
+
+    void blur(Blur, Sources) except +
+
+cdef extern from "pieces.hpp" namespace "kdefast" nogil:
+    const Index kMostPieceTerms
+
+    cdef struct Pieces:
+        const double* knots
+        const double* coefficients
+        Index count, terms
+
+    void evaluate(Pieces, Points values, Frame, double* out) except +
+    void solve(Pieces, const double* levels, Points values, double* out) except +
+
+cdef extern from "climb.hpp" namespace "kdefast" nogil:
+    cdef struct Climb:
+        double damping, longest, flat
+
+    void strides(Climb, Points slopes, Index dims, double* out) except +

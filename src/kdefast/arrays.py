@@ -38,11 +38,21 @@ class Cloud(NamedTuple):
         image = np.empty(points.shape, order="F")
         return cls(image, *_core.extent(points, frame, image.T))
 
+    def subset(self, rows: Indices) -> "Cloud":
+        return Cloud.of(take_rows(self.points, rows))
+
     def centre(self) -> list[float]:
         return [low / 2 + self.high[axis] / 2 for axis, low in enumerate(self.low)]
 
     def is_within(self, low: list[float], high: list[float]) -> bool:
         return all(map(operator.le, low, self.low)) and all(map(operator.le, self.high, high))
+
+
+def take_rows(points: Floats, rows: Indices) -> Floats:
+    """``points[rows]``, several times sooner."""
+    if points.flags.f_contiguous:
+        return points.T.take(rows, axis=1).T
+    return points.take(rows, axis=0) if points.flags.c_contiguous else points[rows]
 
 
 def is_in_box(

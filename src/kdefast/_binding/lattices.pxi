@@ -42,14 +42,33 @@ cdef class Lattice:
             c.block_sums(self.view, block, &sums[0])
         return result
 
-    def gather(self, const double[:, :] points, onto=None):
-        cdef bint merge = onto is not None
-        result = onto if merge else empty(points.shape[0])
+    def gather(self, const double[:, :] points, result=None, int mode=0):
+        if result is None:
+            result = empty(points.shape[0])
         cdef double[::1] out = result
         require(points.shape[1] == self.view.dims and points.shape[0] == out.shape[0])
         with nogil:
-            c.gather(self.view, points_of(points), merge, &out[0])
+            c.gather(self.view, points_of(points), <c.Gathering>mode, &out[0])
         return result
+
+
+def blur(const double[:, :] points, const double[:, :] weights,
+         const double[::1] squeezes not None, Frame frame, shape, double widest, double kept,
+         double reach):
+    cdef c.Sources sources = sources_of(points, weights)
+    cdef c.Blur lattice
+    require(len(shape) == points.shape[1] <= 3 and sources.weights.dims == 1)
+    squeeze(sources.points, squeezes)
+    result = empty(shape)
+    cdef double[::1] nodes = result.reshape(-1)
+    lattice.nodes = &nodes[0]
+    for axis, length in enumerate(shape):
+        lattice.shape[axis] = length
+    lattice.frame = frame_of(frame, points.shape[1])
+    lattice.widest, lattice.kept, lattice.reach = widest, kept, reach
+    with nogil:
+        c.blur(lattice, sources)
+    return result
 
 
 def smooth(double[::1] nodes, shape, int axis, const double[::1] taps):

@@ -1,15 +1,19 @@
 # The direct, tree, sweep and cells methods.
 
 def direct_sum(Summation summation not None, const double[:, :] points,
-               const double[:, :] weights, const double[:, :] targets, const Index[::1] skip):
+               const double[:, :] weights, const double[:, :] targets, const Index[::1] skip,
+               const double[::1] source_squeezes=None, const double[::1] target_squeezes=None):
     cdef c.Sources sources = sources_of(points, weights)
+    cdef c.Points places = points_of(targets)
     cdef c.Summation view = summation.view(sources, targets.shape[1])
     cdef const Index* skipped = skip_of(skip, targets.shape[0])
     require(targets.shape[0] > 0)
-    result = empty((sources.weights.dims, targets.shape[0]))
+    squeeze(sources.points, source_squeezes)
+    squeeze(places, target_squeezes)
+    result = empty((summation.outputs(targets.shape[1]), targets.shape[0]))
     cdef double[:, ::1] out = result
     with nogil:
-        c.direct_sum(view, sources, points_of(targets), skipped, &out[0, 0])
+        c.direct_sum(view, sources, places, skipped, &out[0, 0])
     return result
 
 
@@ -18,9 +22,10 @@ cdef class Tree:
     cdef readonly object slots
 
     def __cinit__(self, const double[:, :] points, const double[:, :] weights,
-                  Metric metric not None):
+                  Metric metric not None, const double[::1] squeezes=None):
         cdef c.Sources sources = sources_of(points, weights)
         cdef c.Metric view = metric.view(points.shape[1])
+        squeeze(sources.points, squeezes)
         self.slots = empty(points.shape[0], np.intp)
         cdef Index[::1] slots = self.slots
         with nogil:
@@ -57,7 +62,7 @@ cdef class Walk:
         cdef c.Tree* tree = self.sources.tree
         cdef c.Summation view = summation.view(tree.sources(), targets.tree.sources().points.dims)
         cdef const Index* skipped = skip_of(skip, targets.tree.size())
-        result = empty((tree.sources().weights.dims, targets.tree.size()))
+        result = empty((summation.outputs(tree.sources().points.dims), targets.tree.size()))
         cdef double[:, ::1] out = result
         with nogil:
             tree.sum(view, self.expansions, dereference(targets.tree), skipped, &out[0, 0])

@@ -17,7 +17,7 @@ from kdefast.kernels import GAUSSIAN
 from kdefast.sums.direct import Direct
 from kdefast.sums.planner import planner
 from kdefast.sums.problem import Offer, Request, Sources
-from kdefast.sums.slopes import mapped
+from kdefast.sums.slopes import STEEPEST, mapped, to_logs
 
 # Shares of the tolerance: for each sum, for the images that are passed over, and for what the
 # others may err by beside the target's own sum. The rest is for a point's own images to cancel.
@@ -94,7 +94,7 @@ class Folded:
         sources, metric = self._sources, self._sources.metric
         total, rtol = sources.totals[0], max(request.rtol, 1e-17) * _SKIPPED_SHARE / _SUM_SHARE
         crowd = math.prod(3 + 3 * metric.scales[i.axis] / i.length for i in self._intervals)
-        depth = math.log(crowd / rtol) + 4 * request.order
+        depth = math.log(crowd * STEEPEST**request.order / rtol)
 
         faint = _FAINT * total / sources.count
         if request.log:
@@ -175,5 +175,4 @@ def _add_logs(sums: Floats, rows: Indices, more: Floats) -> None:
     for row, values in zip(sums, more, strict=True):
         np.add.at(row, rows, values * added)
     with np.errstate(divide="ignore", invalid="ignore"):
-        sums[1:] /= sums[0]
-        sums[0] = np.log(sums[0]) + largest
+        to_logs(sums, len(sums) > 1)[0] += largest

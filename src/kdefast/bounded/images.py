@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kdefast.arrays import Cloud, Floats, Indices
+from kdefast.arrays import Cloud, Floats, Indices, take_rows
 from kdefast.domain import Interval
 
 Reaches = Sequence[Floats | float]  # For each interval, one length or one for each point.
@@ -65,9 +65,7 @@ def _outwards(
             kept = np.flatnonzero(is_beyond(points[:, axis], wall + (wall - limit)))
         if kept.size == 0:
             return
-        moved = np.empty((kept.size, points.shape[1]), order="F")
-        for source, column in zip(points.T, moved.T, strict=True):
-            source.take(kept, out=column, mode="clip")
+        moved = take_rows(points, kept)
         values = moved[:, axis]
         if period:
             values += direction * period

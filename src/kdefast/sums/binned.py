@@ -11,6 +11,7 @@ from kdefast.sums.choice import Cheapest
 from kdefast.sums.layout import MOST_NODES, Layout, find_layout, whole_layout
 from kdefast.sums.mosaic import Mosaic
 from kdefast.sums.problem import Offer, Request, Sources
+from kdefast.sums.slopes import to_logs
 from kdefast.sums.spline import Spline, splines
 
 _BATCH = 1 << 20  # Targets summed again at a time, which bounds the memory for their copies.
@@ -24,14 +25,14 @@ class Binned:
     def __init__(self, sources: Sources, fallback: Cheapest) -> None:
         self._sources, self._fallback = sources, fallback
         self._layout: Layout | None = None
-        self._built: dict[bool, Mosaic] = {}  # By whether the tolerance is pointwise.
+        self._built: dict[tuple[bool, int], Mosaic] = {}  # By pointwise tolerance, and order.
 
     def offer(self, request: Request, to_beat: float, credit: float) -> Offer | None:
         sources = self._sources
         if mosaic := self._built and self._kept_for(request):
             return self._offer_of(mosaic, request, 0.0)
-        choices = splines(sources.dims, request.rtol, request.is_pointwise)
-        least = len(request.atol) * (costs.PATCH + sources.count * choices[0].point_seconds)
+        choices = splines(sources.dims, request.rtol, request.is_pointwise, request.order)
+        least = _fields(request) * (costs.PATCH + sources.count * choices[0].point_seconds)
         if least - credit > to_beat:
             return None
         self._layout = self._layout or whole_layout(sources, request, choices[-1])
@@ -53,7 +54,7 @@ class Binned:
         )
 
     def _offer_of(self, mosaic: Mosaic, request: Request, building: float) -> Offer:
-        seconds = len(request.atol) * (building + request.count * mosaic.spline.point_seconds)
+        seconds = _fields(request) * (building + request.count * mosaic.spline.point_seconds)
         if stragglers := mosaic.layout.stragglers:
             seconds += costs.STRAGGLER * stragglers * request.count / self._sources.count
         if not mosaic.sites:
@@ -62,7 +63,7 @@ class Binned:
 
     def _kept_for(self, request: Request) -> Mosaic | None:
         for pointwise in (True,) if request.is_pointwise else (False, True):
-            mosaic = self._built.get(pointwise)
+            mosaic = self._built.get((pointwise, request.order))
             if mosaic and mosaic.serves(request.targets):
                 return mosaic
         return None
@@ -72,11 +73,11 @@ class Binned:
         sources, pointwise = self._sources, request.is_pointwise
         # A first request pays only for the lattice that it needs; after that, build it all.
         window: Cloud | None = None
-        if not (layout.is_small or pointwise in self._built):
+        if not (layout.is_small or (pointwise, request.order) in self._built):
             window = request.targets
-        sites, volume = [], 0.0
+        sites, volume, room = [], 0.0, MOST_NODES / (_fields(request) if request.order else 1)
         for site in layout.sites(sources, window, choices[0].margin):
-            if (volume + site.volume) * choices[-1].density <= MOST_NODES:
+            if (volume + site.volume) * choices[-1].density <= room:
                 sites.append(site)
                 volume += site.volume
 
@@ -87,7 +88,7 @@ class Binned:
             if sources.dims < 3 and nodes > costs.CACHED_NODES:
                 per_point += costs.UNCACHED_STENCIL
             seconds = volume * choice.volume_seconds + (binned + request.count) * per_point
-            if seconds < least and nodes <= MOST_NODES:
+            if seconds < least and nodes <= room:
                 spline, least = choice, seconds
         building = costs.PATCH + volume * spline.volume_seconds + binned * spline.point_seconds
         if len(sites) > 1:
@@ -97,14 +98,15 @@ class Binned:
 
     def _sum(self, mosaic: Mosaic, request: Request) -> Floats:
         sums, doubtful = mosaic.certified(request)
-        if len(sums) == 1 and mosaic not in self._built.values():
-            self._built = self._built | {request.is_pointwise: mosaic}
-        if doubtful.size == 0:
-            return np.log(sums, out=sums) if request.log else sums
-        sums[:, doubtful] = 1.0 if request.log else 0.0
+        if len(request.atol) == 1 and mosaic not in self._built.values():
+            self._built = self._built | {(request.is_pointwise, request.order): mosaic}
+        if doubtful.size:
+            sums[:, doubtful] = 1.0 if request.log else 0.0
         if request.log:
-            np.log(sums, out=sums)
-        elif not request.is_pointwise and (peak := sums.max() * (1 - request.rtol)) > 0:
+            to_logs(sums, request.order)
+        if doubtful.size == 0:
+            return sums
+        if not request.is_pointwise and (peak := sums.max() * (1 - request.rtol)) > 0:
             request = request.given_peak(peak - request.atol[0])
         for start in range(0, doubtful.size, _BATCH):
             self._sum_again(mosaic, request, doubtful[start : start + _BATCH], sums)
@@ -117,3 +119,8 @@ class Binned:
             rows = rows[~good]
         if rows.size:
             sums[:, rows] = self._fallback.sum(request.subset(rows))
+
+
+def _fields(request: Request) -> int:
+    """That a lattice has to make: one for each column, and for each distinct derivative."""
+    return len(request.atol) * math.comb(len(request.targets.low) + request.order, request.order)

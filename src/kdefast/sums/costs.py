@@ -73,7 +73,7 @@ UNCACHED_STENCIL = 7e-9
 def pair(sources: Sources, request: Request) -> float:
     """One source's term at one target."""
     kernel = sources.kernel
-    seconds = PAIR + PAIR_AXIS * sources.dims + PAIR_COLUMN * (len(request.atol) - 1)
+    seconds = PAIR + PAIR_AXIS * sources.dims + PAIR_COLUMN * (request.rows - 1)
     if kernel.decays:
         seconds += PAIR_EXPONENTIAL + PAIR_PRECISE * (request.rtol < 1e-7)
     return seconds + PAIR_ROOT * kernel.has_cusp
@@ -104,7 +104,7 @@ def walk(sources: Sources, request: Request, work: Mapping[str, float], uses: fl
         + request.count * WALK_TARGET
         + work["visits"] * (VISIT + VISIT_AXIS * sources.dims)
         + work["loads"] * load(sources)
-        + work["tiles"] * TILE * len(request.atol)
+        + work["tiles"] * TILE * request.rows
         + work["pairs"] * pair(sources, request)
         + work["fits"] * FIT
         + work["terms"] * TERM

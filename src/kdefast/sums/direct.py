@@ -22,4 +22,12 @@ class Direct:
         ):
             points = Cloud.copy_of(points).points  # Every block reads them, an axis at a time.
         summation, targets = request.summation(sources), request.targets.points
-        return _core.direct_sum(summation, points, sources.weights, targets, request.own)
+        return _core.direct_sum(
+            summation,
+            points,
+            sources.weights,
+            targets,
+            request.own,
+            sources.squeezes,
+            request.squeezes,
+        )

@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-from kdefast.arrays import Cloud, Floats, Indices
+from kdefast.arrays import Cloud, Floats, Indices, take_rows
 from kdefast.sums.layout import Layout, Site
-from kdefast.sums.patch import Patch
+from kdefast.sums.patch import Gathering, Patch
 from kdefast.sums.problem import Request, Sources
 from kdefast.sums.rim import Rim
+from kdefast.sums.slopes import slope_rows
 from kdefast.sums.spline import SPARE_SHARE, Spline
 
 _NO_ROWS = np.empty(0, np.intp)
@@ -41,7 +42,9 @@ class Mosaic:
         return is_inside and self.layout.whole and self._sources.metric.is_diagonal
 
     def rim(self) -> Rim:
-        self._rim = self._rim or Rim(self._sources, self.layout.cores)
+        self._rim = self._rim or Rim(
+            self._sources, None if self.layout.whole else self.layout.cores
+        )
         return self._rim
 
     def describe(self) -> dict[str, object]:
@@ -56,14 +59,24 @@ class Mosaic:
 
     def certified(self, request: Request) -> tuple[Floats, Indices]:
         """The (k, m) sums, never as logs, and the targets at which they are not to be trusted."""
+        sums = np.empty((request.rows, request.count))
+        if request.order and self.sites:
+            self._slopes(request, sums)
         if len(request.atol) == 1:
-            values, doubtful = self._column(request, 0)
-            return values[None], doubtful
-        sums, doubted = np.empty((len(request.atol), request.count)), np.zeros(request.count, bool)
-        for column in range(len(sums)):
-            sums[column], doubtful = self._column(request, column)
-            doubted[doubtful] = True
+            return sums, self._column(request, 0, sums[0])
+        doubted = np.zeros(request.count, bool)
+        for column, values in enumerate(sums):
+            doubted[self._column(request, column, values)] = True
         return sums, np.flatnonzero(doubted)
+
+    def _slopes(self, request: Request, sums: Floats) -> None:
+        """They are good wherever the sum is, as the spline's bounds allow for them."""
+        rows = slope_rows(self._sources.dims, request.order)
+        for row, orders in enumerate(rows[1:], 1):
+            if (first := rows.index(orders)) < row:
+                sums[row] = sums[first]
+            else:
+                _gather(self._patches(0), request.targets.points, sums[row], orders)
 
     def _patches(self, column: int) -> list[Patch]:
         patches = self._kept or [
@@ -73,21 +86,21 @@ class Mosaic:
             self._kept = patches
         return patches
 
-    def _column(self, request: Request, column: int) -> tuple[Floats, Indices]:
+    def _column(self, request: Request, column: int, values: Floats) -> Indices:
         """A value is good if its excess error is within the spare share of the tolerance."""
         points, patches = request.targets.points, self._patches(column)
-        values, floor = None, 0.0
-        for patch in patches:
-            values, floor = patch.values(points, values), max(floor, patch.floor)
-        if values is None:
-            return np.zeros(request.count), np.arange(request.count)
+        if not patches:
+            return np.arange(request.count)
+        floor = _gather(patches, points, values, None)
 
         spare, atol, judged = SPARE_SHARE * self.rtol, request.atol[column] / 2, values
         if request.own is not None:
             own = self._sources.weights_at(request.own)
             values -= own
             judged = values - own * (self.spline.envelope().error_at_source / spare)
-        if atol or request.peak is not None:
+        if request.beside is not None:
+            judged = np.maximum(values, 1e-300 * request.log, out=values) + request.beside
+        elif atol or request.peak is not None:
             np.maximum(values, 0.0, out=values)
         if request.peak is not None:
             largest = values.item(values.argmax())
@@ -97,8 +110,19 @@ class Mosaic:
             atol += 0.99 * spare * max(request.peak, largest - floor)
             spare *= 0.01
             if all_served and floor <= atol:
-                return values, _NO_ROWS
-        return values, _doubtful(patches, points, judged, floor, atol, spare)
+                return _NO_ROWS
+        return _doubtful(patches, points, judged, floor, atol, spare)
+
+
+def _gather(
+    patches: list[Patch], points: Floats, values: Floats, orders: tuple[int, ...] | None
+) -> float:
+    """Returns the highest of their floors."""
+    mode, floor = Gathering.WRITE, 0.0
+    for patch in patches:
+        patch.values(points, values, mode, orders)
+        mode, floor = Gathering.REPLACE, max(floor, patch.floor)
+    return floor
 
 
 def _doubtful(
@@ -110,7 +134,7 @@ def _doubtful(
     rows = np.flatnonzero(~np.isnan(values[unsure])) if unsure.size else unsure
     if rows.size == 0:
         return unsure
-    places, floors = points[unsure[rows]], np.full(rows.size, np.nan)
+    places, floors = take_rows(points, unsure[rows]), np.full(rows.size, np.nan)
     for patch in patches:
         np.fmax(floors, patch.local_floor(places), out=floors)
     return np.delete(unsure, rows[floors <= atol + rtol * values[unsure[rows]]])

@@ -1,6 +1,7 @@
 """One lattice of the binned method: a smoothed field, and the bound on its error."""
 
 import math
+from enum import IntEnum
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,14 @@ from kdefast.sums.problem import Sources
 from kdefast.sums.spline import ADDITION_SHARE, SPARE_SHARE, Spline
 
 _UNIT_ROUNDOFF = 2.0**-53
+
+
+class Gathering(IntEnum):
+    """What becomes of the values in `out`."""
+
+    WRITE = 0  # Points that the site does not serve get NaN.
+    REPLACE = 1  # They keep their values.
+    ADD = 2
 
 
 class Patch:
@@ -36,16 +45,23 @@ class Patch:
         nodes = np.empty(math.prod(self._shape))
         self._masses = self._spread(nodes, sources.column(column), rtol).block_sums(block)
         total = sources.totals[column]
-        rounding = self._smooth(nodes, SPARE_SHARE * rtol * total / sources.count / 4)
-        self._field = self._view(nodes, low, high)
+        fields, rounding = self._smooth(nodes, SPARE_SHARE * rtol * total / sources.count / 4)
+        self._fields = {orders: self._view(field, low, high) for orders, field in fields.items()}
         self._excess: _core.Lattice | None = None
-        self._distant = total * math.exp(-0.5 * spline.margin**2) + rounding
+        steepness = (1 + spline.margin) ** spline.derivatives
+        self._distant = total * math.exp(-0.5 * spline.margin**2) * steepness + rounding
         #: Bounds the excess error at every target.
         self.floor = self._distant + total * spline.envelope().largest_excess
 
-    def values(self, points: Floats, onto: Floats | None = None) -> Floats:
-        """Points that the site does not serve get NaN, or keep their value in `onto`."""
-        return self._field.gather(points, onto)
+    def values(
+        self,
+        points: Floats,
+        out: Floats | None = None,
+        mode: Gathering = Gathering.WRITE,
+        orders: tuple[int, ...] | None = None,
+    ) -> Floats:
+        """Of the sum, or of its derivative that has these orders along the axes."""
+        return self._fields[orders or (0,) * len(self._shape)].gather(points, out, mode)
 
     def local_floor(self, points: Floats) -> Floats:
         """A tighter bound than `floor`, from the mass near each point; NaN off the lattice."""
@@ -72,23 +88,30 @@ class Patch:
         nodes[:] = total
         return lattice
 
-    def _smooth(self, nodes: Floats, harmless: float) -> float:
-        """Filter every axis, and return a bound on the rounding that is not relative.
+    def _smooth(
+        self, nodes: Floats, harmless: float
+    ) -> tuple[dict[tuple[int, ...], Floats], float]:
+        """The field of each derivative, and a bound on the rounding that is not relative.
 
         A long filter is quicker by FFT, but that spreads the rounding of the peaks over the whole
         lattice, so it is used only while that stays below `harmless`.
         """
-        taps = self._spline.taps()
-        if self._spline.prefers_fft:
-            spectrum = self._spline.spectrum()
+        spline, rounding = self._spline, math.inf
+        if spline.prefers_fft:
+            spectrum = spline.spectrum(0)
             gain = abs(spectrum.item(0)) * math.log2(2 * spectrum.size)
             rounding = _UNIT_ROUNDOFF * gain * math.sqrt(np.einsum("i,i", nodes, nodes))
-            if rounding <= harmless:
-                _smooth_by_fft(nodes, spectrum, taps.size // 2)
-                return rounding
+        fields: dict[tuple[int, ...], Floats] = {(): nodes}
         for axis in reversed(range(len(self._shape))):
-            _core.smooth(nodes, self._shape, axis, taps)
-        return 0.0
+            begun, fields = fields, {}
+            for orders, given in begun.items():
+                for order in reversed(range(spline.derivatives - sum(orders) + 1)):
+                    fields[(order, *orders)] = field = given.copy() if order else given
+                    if rounding <= harmless:
+                        _smooth_by_fft(field, spline.spectrum(order), spline.tap_count // 2)
+                    else:
+                        _core.smooth(field, self._shape, axis, spline.taps(order))
+        return fields, rounding if rounding <= harmless else 0.0
 
     def _smooth_masses(self) -> _core.Lattice:
         """Per block, the sum over the sources of ``prod(kernel + excess) - prod(kernel)``."""

@@ -21,6 +21,8 @@ class Sources:
     totals: list[float]  # Of the columns.
     metric: Metric
     kernel: Kernel
+    # Factors of at least 1 on each source's squared distances, for kernels narrower than H.
+    squeezes: Floats | None = None
     count: int = field(init=False)
     dims: int = field(init=False)
 
@@ -37,7 +39,9 @@ class Sources:
     def subset(self, rows: Indices) -> "Sources":
         weights = None if self.weights is None else self.weights[rows]
         totals = [float(len(rows))] if weights is None else weights.sum(axis=0).tolist()
-        return Sources(Cloud.of(self.cloud.points[rows]), weights, totals, self.metric, self.kernel)
+        squeezes = None if self.squeezes is None else self.squeezes[rows]
+        cloud = self.cloud.subset(rows)
+        return Sources(cloud, weights, totals, self.metric, self.kernel, squeezes)
 
 
 @dataclass(slots=True)
@@ -59,6 +63,7 @@ class Request:
     order: int = 0
     # Per target, what its sum is to be added to, and of which rtol may be taken as well.
     beside: Floats | None = None
+    squeezes: Floats | None = None  # Per target, as for sources. Lattices do not serve them.
     count: int = field(init=False)
 
     def __post_init__(self) -> None:
@@ -78,8 +83,9 @@ class Request:
     def subset(self, rows: Indices) -> "Request":
         own = None if self.own is None else self.own[rows]
         beside = None if self.beside is None else self.beside[rows]
-        targets = Cloud.of(self.targets.points.take(rows, axis=0))
-        return replace(self, targets=targets, own=own, axes=None, beside=beside)
+        squeezes = None if self.squeezes is None else self.squeezes[rows]
+        targets = self.targets.subset(rows)
+        return replace(self, targets=targets, own=own, axes=None, beside=beside, squeezes=squeezes)
 
     def moved(self, targets: Cloud) -> "Request":
         return replace(self, targets=targets, axes=None)
@@ -100,7 +106,9 @@ class Request:
 
     def summation(self, sources: Sources) -> _core.Summation:
         kernel, metric, atol = sources.kernel, sources.metric.core, self.effective_atol(sources)
-        return _core.Summation(kernel.code, metric, self.rtol, atol, self.log, kernel.table)
+        return _core.Summation(
+            kernel.code, metric, self.rtol, atol, self.log, kernel.table, self.order
+        )
 
     def zeros(self) -> Floats:
         """The answer when there are no sources."""

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from kdefast import _core
-from kdefast.arrays import Flags, Floats, Indices
+from kdefast.arrays import Flags, Floats, Indices, probe_rows
 from kdefast.sums.choice import Cheapest, without_lattices
 from kdefast.sums.metric import Box
 from kdefast.sums.problem import Request, Sources
+from kdefast.sums.slopes import STEEPEST
 
 _CORE_SHARE = 0.1  # Of the tolerance, for the sources that are passed over.
 _NEAREST = 5  # In bandwidths. Targets nearer a core than this are not worth trying.
@@ -18,8 +19,9 @@ _NEAREST = 5  # In bandwidths. Targets nearer a core than this are not worth try
 class Rim:
     """The stragglers. They are few, so their tree is far cheaper to build than the whole data's."""
 
-    def __init__(self, sources: Sources, cores: list[Box]) -> None:
-        self._sources, self._cores = sources, cores
+    def __init__(self, sources: Sources, cores: list[Box] | None) -> None:
+        """Without `cores`, the stragglers are the data's outermost few."""
+        self._sources, self._cores = sources, [_inner_box(sources)] if cores is None else cores
         self._found: tuple[Indices, Cheapest | None] | None = None
 
     def certified(self, request: Request) -> tuple[Floats, Flags]:
@@ -31,12 +33,14 @@ class Rim:
             sums[:, rows] = self._sum(request.subset(rows))
         with np.errstate(divide="ignore"):
             atols = request.effective_atol(self._sources)
-            for values, atol, total in zip(sums, atols, self._sources.totals, strict=True):
+            for values, atol, total in zip(sums, atols, self._sources.totals, strict=False):
                 if request.log:
                     allowed = values + math.log(request.rtol)
                 else:
                     allowed = np.log(atol + request.rtol * values)
-                good &= np.log(total / _CORE_SHARE) - clearance / 2 <= allowed
+                good &= (
+                    np.log(total * STEEPEST**request.order / _CORE_SHARE) - clearance / 2 <= allowed
+                )
         return sums, good
 
     def _sum(self, request: Request) -> Floats:
@@ -69,3 +73,12 @@ class Rim:
             np.minimum(nearest, np.einsum("ij,ij->j", gaps, gaps), out=nearest)
         nearest *= 1 - 1e-6  # For rounding.
         return nearest
+
+
+def _inner_box(sources: Sources) -> Box:
+    """Round all but about 2% of the sources."""
+    origin = sources.cloud.centre()
+    probe = sources.metric.image(sources.cloud.points[probe_rows(sources.count, 1024)], origin)
+    ordered = np.sort(probe.points, axis=0)
+    trimmed = len(ordered) // (100 * sources.dims)
+    return Box(origin, ordered[trimmed].tolist(), ordered[-1 - trimmed].tolist())

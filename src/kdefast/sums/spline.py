@@ -4,7 +4,8 @@ Sources are spread onto a lattice with a spline, the lattice is filtered, and ta
 it with the same spline. The filter's spectrum is the Gaussian's over the spline's squared, so all
 that separates the result from the Gaussian is aliasing. Along one axis, for a source r bandwidths
 from the target, that error is at most ``relative * K(r) + excess(r)``: the first part is a share of
-rtol, and the second is small and local, so it can be summed over the sources.
+rtol, and the second is small and local, so it can be summed over the sources. A kth
+derivative has its own filter, and ``(1 + r)^k K(r)`` in place of K(r).
 """
 
 import math
@@ -41,12 +42,14 @@ class Envelope(NamedTuple):
 class Spline:
     """A spline's order, with the lattice step and the filter that a tolerance needs."""
 
-    def __init__(self, order: int, dims: int, rtol: float, pointwise: bool) -> None:
-        self.order, self.dims = order, dims
+    def __init__(
+        self, order: int, dims: int, rtol: float, pointwise: bool, derivatives: int = 0
+    ) -> None:
+        self.order, self.dims, self.derivatives = order, dims, derivatives
         self.relative = (1 + ALIASING_SHARE * rtol) ** (1 / dims) - 1
         # Values at points need a relative error far down the tails; a grid only near the peak.
         accurate_to = (4.7, 4.6, 4.5)[dims - 1] if pointwise else (2.8, 3.2, 3.5)[dims - 1]
-        negligible = rtol * (1e-6 if pointwise else 1e-4)  # Of one kernel's peak.
+        negligible = rtol * (1e-6 if pointwise else 1e-4) / 10**derivatives  # Of one kernel's peak.
         self.cells = max(
             _cells_against_aliasing(order, self.relative, accurate_to),
             _cells_against_ringing(order, negligible),
@@ -63,52 +66,61 @@ class Spline:
         self.point_seconds = costs.stencil(dims, order)
 
     @lru_cache(maxsize=64)  # noqa: B019 (splines are cached themselves)
-    def taps(self) -> Floats:
-        size = 1 << (2 * self.tap_count).bit_length()
+    def taps(self, derivative: int = 0) -> Floats:
+        """For `_core.smooth`, which correlates."""
+        size, reach = 1 << (2 * self.tap_count).bit_length(), self.tap_count // 2
         frequency = np.arange(size // 2 + 1) / size
-        gaussian = np.exp(-2 * (np.pi * self.cells * frequency) ** 2)
-        half = np.fft.irfft(gaussian / spline_spectrum(self.order, frequency) ** 2)[
-            : self.tap_count // 2 + 1
-        ]
-        return np.concatenate([half[:0:-1], half]) * math.sqrt(2 * math.pi) * self.cells
+        angular = 2 * np.pi * self.cells * frequency
+        wanted = np.exp(-(angular**2) / 2) * (-1j * angular) ** derivative
+        half = np.fft.irfft(wanted / spline_spectrum(self.order, frequency) ** 2)[: reach + 1]
+        taps = np.concatenate([(-1) ** derivative * half[:0:-1], half])
+        return np.asarray(taps * math.sqrt(2 * math.pi) * self.cells)
 
     @lru_cache(maxsize=64)  # noqa: B019 (splines are cached themselves)
-    def spectrum(self) -> NDArray[np.complex128]:
-        """Of the taps, padded to the length at which to transform a lattice in stretches."""
-        return np.fft.rfft(self.taps(), 1 << (3 * self.tap_count).bit_length())
+    def spectrum(self, derivative: int) -> NDArray[np.complex128]:
+        """Of the filter, padded to the length at which to transform a lattice in stretches."""
+        return np.fft.rfft(self.taps(derivative)[::-1], 1 << (3 * self.tap_count).bit_length())
 
     @lru_cache(maxsize=64)  # noqa: B019
     def envelope(self) -> Envelope:
         """Measured, by passing one source through the lattice at each of several phases."""
         blocks = math.ceil(self.margin * self.cells / self.block) + 2
         cells = (blocks + 1) * self.block + 2
-        steps = np.arange(-cells * _PHASES, cells * _PHASES + 1)
-        kernel = np.exp(-0.5 * (steps / (_PHASES * self.cells)) ** 2)
-        phases = np.arange(_PHASES // 2 + 1) / _PHASES  # The others are their mirror images.
-        error = np.max([abs(self._response(p, steps / _PHASES) - kernel) for p in phases], axis=0)
-        # The factor covers the error between the places measured.
-        error = 1.1 * np.maximum(error, error[::-1])[cells * _PHASES :]
-        kernel = kernel[cells * _PHASES :]
-        excess = np.maximum(error - self.relative * kernel, 0)
+        radii = np.arange(cells * _PHASES + 1) / (_PHASES * self.cells)
+        errors = [self._error(derivative, cells) for derivative in range(self.derivatives + 1)]
+        kernels = [np.exp(-0.5 * radii**2) * (1 + radii) ** k for k in range(len(errors))]
+        excess = np.max(np.subtract(errors, self.relative * np.array(kernels)), axis=0, initial=0)
         # By Jensen's inequality, the kernel's mean over a stencil is at least its value at the
         # source over `blur`. The excess has no such shape, but at least 0.6 of a source's mass is
         # on the two nodes beside it.
         blur = math.exp((self.order / 12 + 0.25) / self.cells**2 / 2)
         every_axis = 1.1 * self.dims  # Their errors add, and each is scaled by the others' values.
         return Envelope(
-            self._over_blocks((1 + self.relative) * blur * kernel, blocks, 0),
+            self._over_blocks((1 + self.relative) * blur * kernels[-1], blocks, 0),
             self._over_blocks(excess / 0.6, blocks, 1),
             every_axis * float(excess.max()),
-            every_axis * float(error[0]) + 1e-14,
+            every_axis * float(errors[0][0]) + 1e-14,
         )
 
-    def _response(self, source: float, offsets: Floats) -> Floats:
+    def _error(self, derivative: int, cells: int) -> Floats:
+        """The most that it is at each distance from a source, in steps of one phase."""
+        offsets = np.arange(-cells * _PHASES, cells * _PHASES + 1) / _PHASES
+        u = offsets / self.cells
+        exact = (1, -u, u * u - 1)[derivative] * np.exp(-0.5 * u**2)
+        phases = np.arange(_PHASES // 2 + 1) / _PHASES  # The others are their mirror images.
+        error = np.max(
+            [abs(self._response(p, offsets, derivative) - exact) for p in phases], axis=0
+        )
+        # The factor covers the error between the places measured.
+        return np.asarray(1.1 * np.maximum(error, error[::-1])[cells * _PHASES :])
+
+    def _response(self, source: float, offsets: Floats, derivative: int) -> Floats:
         corner = math.floor(offsets[0]) - 1
         length = 2 * -corner + 2 * self.order + 4
         nodes = np.empty(length)
         lattice = _core.Lattice(nodes, [length], self.order, None, [corner], [0], [2 * -corner + 1])
         lattice.spread(np.array([[source]]), None)
-        _core.smooth(nodes, [length], 0, self.taps())
+        _core.smooth(nodes, [length], 0, self.taps(derivative))
         return lattice.gather((source + offsets)[:, None])
 
     def _over_blocks(self, by_distance: Floats, blocks: int, more_cells: int) -> Floats:
@@ -122,10 +134,10 @@ class Spline:
 
 
 @lru_cache(maxsize=64)
-def splines(dims: int, rtol: float, pointwise: bool) -> tuple[Spline, ...]:
+def splines(dims: int, rtol: float, pointwise: bool, derivatives: int = 0) -> tuple[Spline, ...]:
     """The orders worth having: each takes longer per point than the last, for a smaller lattice."""
     useful: list[Spline] = []
-    for spline in (Spline(order, dims, rtol, pointwise) for order in ORDERS):
+    for spline in (Spline(order, dims, rtol, pointwise, derivatives) for order in ORDERS):
         if not useful or spline.density < 0.7 * useful[-1].density:
             useful.append(spline)
     return tuple(useful)

@@ -16,6 +16,7 @@ from kdefast.arrays import Floats, Indices, probe_rows
 from kdefast.kernels import GAUSSIAN
 from kdefast.sums import costs
 from kdefast.sums.problem import Offer, Request, Run, Sources
+from kdefast.sums.slopes import STEEPEST
 from kdefast.sums.survey import Survey, Work, farthest, guess_work, survey
 
 _MOST_TERMS = 8000  # Of a series.
@@ -60,7 +61,8 @@ class Tree:
             self._survey = survey(self._sources, request)
         found = self._survey
         uses = max(1.0, (self._asked + request.count) * found.share)
-        most_terms = self._most_terms(uses)
+        # Making series, on several levels, must cost well under the pairs that they replace.
+        most_terms = min(int(0.4 * uses), _MOST_TERMS) if self._has_series(request) else 0
         building, preparing = self._preparing(request, found.crowding, credit)
 
         work = guess_work(self._sources, request, found, most_terms)
@@ -96,12 +98,11 @@ class Tree:
             sorting = costs.tree_building(request.count, sources.dims, crowding)
         return building, max(building - credit, 0.0) + sorting
 
-    def _most_terms(self, uses: float) -> int:
-        """So that making series, on several levels, costs well under the pairs they replace."""
-        kernel = self._sources.kernel
-        if kernel.table is not None or (self._name == "tree" and kernel is GAUSSIAN):
-            return 0
-        return min(int(0.4 * uses), _MOST_TERMS)
+    def _has_series(self, request: Request) -> bool:
+        sources, kernel = self._sources, self._sources.kernel
+        if request.order or request.squeezes is not None or sources.squeezes is not None:
+            return False
+        return kernel.table is None and not (self._name == "tree" and kernel is GAUSSIAN)
 
     def _sum(self, most_terms: int, request: Request) -> Floats:
         return self._finish(self._prepare(request, most_terms), request)
@@ -109,14 +110,20 @@ class Tree:
     def _prepare(self, request: Request, most_terms: int) -> _Job:
         sources = self._sources
         if self._tree is None:
-            self._tree = _core.Tree(sources.cloud.points, sources.weights, sources.metric.core)
+            self._tree = _core.Tree(
+                sources.cloud.points, sources.weights, sources.metric.core, sources.squeezes
+            )
         tree = targets = self._tree
         walk = self._walk_for(tree, request, most_terms)
         if not request.is_pointwise:
             pilot = replace(request.subset(probe_rows(request.count, 128)), rtol=0.1, peak=None)
             request = request.given_peak((self._sum(0, pilot).max() - request.atol[0]) / 1.1)
-        if request.targets is not sources.cloud:
-            targets = _core.Tree(request.targets.points, None, sources.metric.core)
+        if request.targets is not sources.cloud or sources.squeezes is not request.squeezes:
+            targets = _core.Tree(
+                request.targets.points, None, sources.metric.core, request.squeezes
+            )
+        if request.order:  # Nodes are dropped by their share of the sum alone.
+            request = request.with_share(STEEPEST**-request.order)
         skip = None
         if request.own is not None:
             skip = np.empty(targets.size, np.intp)
@@ -125,6 +132,8 @@ class Tree:
 
     def _walk_for(self, tree: _core.Tree, request: Request, most_terms: int) -> _core.Walk:
         """The kept walk, unless this request calls for much longer series than it has."""
+        if not self._has_series(request):
+            return _core.Walk(tree, request.rtol, 0.0, 0)
         kept, reach = self._series, min(farthest(self._sources, request), _FARTHEST)
         if (
             kept is None

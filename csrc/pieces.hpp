@@ -1,0 +1,47 @@
+// Piecewise polynomials of one variable, and the inverses of those that rise.
+#pragma once
+
+#include "points.hpp"
+
+namespace kdefast {
+
+constexpr Index kMostPieceTerms = 16;
+
+// Piece k starts at knots[k] and ends at knots[k + 1], across which t goes from -1 to 1. Its
+// coefficient of t^j is coefficients[k * terms + j]. Beyond the ends the function is constant.
+struct Pieces {
+  const double* knots;
+  const double* coefficients;
+  Index count;
+  Index terms;
+};
+
+// Finds which piece a key is in: the last whose first key is not above it.
+struct PieceFinder {
+  const double* keys;  // One for each knot, in order.
+  const Index* guide;  // The piece at the start of each of `buckets` equal ranges, and the last.
+  Index buckets;
+  double per_bucket;
+
+  KDEFAST_INLINE Index bucket(double key) const {
+    const double place = (key - keys[0]) * per_bucket;
+    return place > 0 ? (place < buckets ? static_cast<Index>(place) : buckets - 1) : 0;
+  }
+
+  KDEFAST_INLINE Index operator()(double key) const {
+    const Index* range = guide + bucket(key);
+    Index piece = range[0];
+    for (Index size = range[1] - piece; size > 1; size -= size / 2) {
+      piece += keys[piece + size / 2] <= key ? size / 2 : 0;
+    }
+    return piece + ((piece < range[1]) & (keys[piece + 1] <= key));
+  }
+};
+
+// The function at an (m, 1) table of values, once the frame has mapped them.
+void evaluate(const Pieces& pieces, const Points& values, const Frame& frame, double* out);
+
+// Where a function that rises through `levels` at the knots has each of some values.
+void solve(const Pieces& pieces, const double* levels, const Points& values, double* out);
+
+}  // namespace kdefast

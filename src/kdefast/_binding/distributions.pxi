@@ -1,0 +1,38 @@
+# Tabulated functions of one variable, and the strides of mean shift.
+
+cdef c.Pieces pieces_of(const double[::1] knots, const double[:, ::1] coefficients) except *:
+    require(0 < coefficients.shape[0] == knots.shape[0] - 1)
+    require(0 < coefficients.shape[1] <= c.kMostPieceTerms)
+    return c.Pieces(&knots[0], &coefficients[0, 0], coefficients.shape[0], coefficients.shape[1])
+
+
+def evaluate_pieces(const double[::1] knots, const double[:, ::1] coefficients,
+                    const double[:, :] values, Frame frame=None):
+    cdef c.Pieces pieces = pieces_of(knots, coefficients)
+    cdef c.Frame view = frame_of(frame, 1)
+    require(values.shape[0] > 0 and values.shape[1] == 1)
+    result = empty(values.shape[0])
+    cdef double[::1] out = result
+    with nogil:
+        c.evaluate(pieces, points_of(values), view, &out[0])
+    return result
+
+
+def solve_pieces(const double[::1] knots, const double[:, ::1] coefficients,
+                 const double[::1] levels, const double[:, :] values):
+    cdef c.Pieces pieces = pieces_of(knots, coefficients)
+    require(levels.shape[0] == knots.shape[0] and values.shape[0] > 0 and values.shape[1] == 1)
+    result = empty(values.shape[0])
+    cdef double[::1] out = result
+    with nogil:
+        c.solve(pieces, &levels[0], points_of(values), &out[0])
+    return result
+
+
+def strides(const double[:, :] slopes, Index dims, double damping, double longest, double flat):
+    require(slopes.shape[0] > 0 and slopes.shape[1] == dims * (dims + 1) > 0)
+    result = empty((dims + 1, slopes.shape[0]))
+    cdef double[:, ::1] out = result
+    with nogil:
+        c.strides(c.Climb(damping, longest, flat), points_of(slopes), dims, &out[0, 0])
+    return result
