@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Real
@@ -13,17 +13,20 @@ from numpy.typing import NDArray
 
 from kdefast.arrays import Flags, Floats
 
+TIME_TYPES = (date, timedelta, np.datetime64, np.timedelta64)
 _FLOAT64 = np.dtype(np.float64)
 _MISSING_TYPES = {"NoneType", "NAType"}
 _NOT_REAL = {
     "c": "complex numbers. Pass the real and imaginary parts as two columns",
-    "M": "dates. Convert them to numbers first, such as seconds",
-    "m": "durations. Convert them to numbers first, such as seconds",
     "S": "text. Convert it to numbers first",
     "T": "text. Convert it to numbers first",
     "U": "text. Convert it to numbers first",
     "V": "records. Pick the fields that you want and stack them as columns",
 }
+
+
+class TimesError(TypeError):
+    """Dates or durations where numbers were expected. A caller that can use them reads again."""
 
 
 class Table(NamedTuple):
@@ -39,7 +42,7 @@ def read_table(given: Any, name: str, origin: Sequence[float] | None = None) -> 
     """
     if type(given) is np.ndarray and given.dtype is _FLOAT64 and origin is None:
         return Table(given if given.flags.aligned else given.copy())
-    if _is_frame(given) and (origin is not None or not _all_float64(given)):
+    if is_frame(given) and (origin is not None or not _all_float64(given)):
         return _read_frame(given, name, origin)
     array = _as_array(given, name, keep_integers=origin is not None)
     values = _to_floats(array, name) if origin is None else _offsets(array, name, origin)
@@ -51,11 +54,31 @@ def read_table(given: Any, name: str, origin: Sequence[float] | None = None) -> 
 
 
 def column_names(given: Any) -> tuple[Hashable, ...] | None:
-    return tuple(given.columns) if _is_frame(given) else None
+    return tuple(given.columns) if is_frame(given) else None
 
 
-def _is_frame(given: Any) -> bool:
+def is_frame(given: Any) -> bool:
     return hasattr(given, "columns") and hasattr(given, "dtypes")
+
+
+def series_of(frame: Any) -> list[Any]:
+    return [column for _, column in frame.items()] if hasattr(frame, "items") else list(frame)
+
+
+def boxed(given: Any, name: str) -> NDArray[Any]:
+    """An array of the items as they are. NumPy would cast them, some times to integers."""
+
+    def nested(part: Any) -> Any:
+        if is_frame(part):
+            return list(zip(*map(nested, series_of(part)), strict=True))
+        if isinstance(part, list | tuple | range) or len(getattr(part, "shape", ())):
+            return [nested(item) for item in part]
+        return part[()] if isinstance(part, np.ndarray) else part
+
+    array = np.array(nested(given), dtype=object)
+    if list in set(map(type, array.flat)):
+        raise ValueError(f"{name} is not rectangular: its rows differ in length.")
+    return array
 
 
 def _all_float64(frame: Any) -> bool:
@@ -64,10 +87,9 @@ def _all_float64(frame: Any) -> bool:
 
 def _read_frame(frame: Any, name: str, origin: Sequence[float] | None) -> Table:
     """Column by column: a common dtype would round integers, or box every value."""
-    series = [column for _, column in frame.items()] if hasattr(frame, "items") else list(frame)
     columns = [
         read_table(column, f"column {column.name!r} of {name}", origin and origin[i : i + 1])
-        for i, column in enumerate(series)
+        for i, column in enumerate(series_of(frame))
     ]
     values = np.stack([column.values for column in columns]).T
     return Table(values, None, min(column.exact_below for column in columns))
@@ -79,10 +101,18 @@ def _is_nullable_integer(array: NDArray[Any], given: Any) -> bool:
 
 
 def _as_array(given: Any, name: str, keep_integers: bool) -> NDArray[Any]:
+    if getattr(getattr(given, "dtype", None), "tz", None):  # pandas would box each one.
+        raise _times_error(name, is_duration=False)
     try:
         array = np.asarray(given)
     except ValueError as error:
         raise ValueError(f"{name} is not rectangular: its rows differ in length.") from error
+    if array.dtype.kind in "mM":
+        raise _times_error(name, array.dtype.kind == "m")
+    if array.dtype == object:
+        for kind in set(map(type, array.flat)):
+            if issubclass(kind, TIME_TYPES):
+                raise _times_error(name, issubclass(kind, timedelta | np.timedelta64))
     if array.dtype.kind in _NOT_REAL:
         raise TypeError(f"{name} must hold real numbers, not {_NOT_REAL[array.dtype.kind]}.")
     if keep_integers and _is_nullable_integer(array, given):
@@ -90,6 +120,13 @@ def _as_array(given: Any, name: str, keep_integers: bool) -> NDArray[Any]:
     if isinstance(given, list | tuple) and array.dtype == _FLOAT64 and (abs(array) >= 2**53).any():
         return np.array(given, dtype=object)  # Integers among the floats may have been rounded.
     return array
+
+
+def _times_error(name: str, is_duration: bool) -> TimesError:
+    return TimesError(
+        f"{name} must hold real numbers, not {'durations' if is_duration else 'dates'}. "
+        "Convert them to numbers first, such as seconds."
+    )
 
 
 def _exact_below(array: NDArray[Any], given: Any) -> float:
@@ -105,8 +142,6 @@ def _to_floats(array: NDArray[Any], name: str) -> Floats:
         return np.require(array, _FLOAT64, "A")
     for kind in set(map(type, array.flat)):
         if not issubclass(kind, Real | Decimal | np.bool_) and kind.__name__ not in _MISSING_TYPES:
-            if issubclass(kind, date):
-                raise TypeError(f"{name} must hold real numbers, not {_NOT_REAL['M']}.")
             example = next(item for item in array.flat if type(item) is kind)
             raise TypeError(
                 f"{name} must be an array of real numbers, but has the {kind.__name__} "
