@@ -1,5 +1,7 @@
 """Unnormalised kernel sums, with signed and multiple weights."""
 
+from datetime import timedelta
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -17,7 +19,7 @@ from kdefast.sums.signed import PositiveParts
 def kernel_sum(
     sources: ArrayLike,
     targets: ArrayLike,
-    bandwidth: ArrayLike,
+    bandwidth: ArrayLike | timedelta,
     *,
     weights: ArrayLike | None = None,
     kernel: str = "gaussian",
@@ -36,7 +38,8 @@ def kernel_sum(
     targets : array_like, shape (..., d)
         For (n,) sources, any shape.
     bandwidth : float or array_like
-        A number h, one number per axis, or the matrix H.
+        A number h, one number per axis, or the matrix H. Along an axis of dates or durations, a
+        duration or a number of seconds.
     weights : array_like, shape (n,) or (n, k), optional
         Of any sign; by default ones. k columns give k sums in one pass.
     kernel, rtol, atol, method, nan_policy

@@ -108,7 +108,6 @@ def test_nanosecond_times_give_a_grid_in_their_own_units():
     [
         ([1j, 2], "complex"),
         (["1", "2"], "text"),
-        (np.array(["2020-01-01"], "M8[D]"), "dates"),
         (pd.DataFrame({"x": [1, 2], "city": ["a", "b"]}), "column 'city'"),
         ([1, {}], "dict"),
         ((x for x in VALUES), "generator"),

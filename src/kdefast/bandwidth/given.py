@@ -3,10 +3,12 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kdefast.arrays import Floats
+from kdefast.door.lengths import read_length
 from kdefast.door.points import Schema, in_data_order, rows_in_data_order
-from kdefast.door.tables import read_table
+from kdefast.door.tables import TimesError, boxed, read_table
 from kdefast.kernels import Kernel
 from kdefast.summaries import Spread
 from kdefast.sums.metric import Metric
@@ -21,7 +23,12 @@ def read_bandwidth(given: Any, schema: Schema) -> Metric:
     if given is None:
         raise TypeError("bandwidth is None. Give a number, a matrix or the name of a selector.")
     given = rows_in_data_order(in_data_order(given, schema, "bandwidth"), schema)
-    values = read_table(given, "bandwidth").values
+    values = _read_items(given, "bandwidth")
+    if values.dtype == object and values.shape in ((), (dims,)):
+        lengths = enumerate(np.broadcast_to(values, dims))
+        return _metric_of_scales([read_length(h, "bandwidth", schema, i) for i, h in lengths])
+    if values.dtype == object and values.shape == (dims, dims):
+        raise ValueError("the bandwidth matrix must be numbers, in seconds squared for times.")
     if values.shape == (dims, dims):
         return _metric_of_matrix(values)
     if values.shape not in ((), (dims,)):
@@ -36,12 +43,20 @@ def read_bandwidths(given: Any, schema: Schema) -> tuple[list[Metric], tuple[int
     """A sequence of bandwidths, or one number, and the shape of one result for each."""
     if not isinstance(given, list | tuple):
         given = rows_in_data_order(in_data_order(given, schema, "bandwidths"), schema)
-        given = read_table(given, "bandwidths").values
+        given = _read_items(given, "bandwidths")
         if given.ndim == 0:
             return [read_bandwidth(given, schema)], ()
     if len(given) == schema.dims > 1 and all(np.shape(row) == (schema.dims,) for row in given):
         _refuse_lone_matrix(given, schema)
     return [read_bandwidth(each, schema) for each in given], (len(given),)
+
+
+def _read_items(given: Any, name: str) -> NDArray[Any]:
+    """Floats or, if any is a time, the items as they are."""
+    try:
+        return read_table(given, name).values
+    except TimesError:
+        return boxed(given, name)
 
 
 def _refuse_lone_matrix(given: Any, schema: Schema) -> None:

@@ -45,6 +45,8 @@ def estimate_of(
 ) -> Estimate:
     """It shares the data's memory."""
     sample = read_sample(data, weights, None, False, own=False)
+    if sample.rows.schema.times:
+        raise TypeError("what becomes of dates and durations is for the peer to say.")
     metric = read_bandwidth(bandwidth, sample.rows.schema)
     return Estimate(sample, metric, Settings(KERNELS[kernel], rtol))
 

@@ -3,44 +3,18 @@
 import math
 import operator
 import sys
-from collections.abc import Hashable
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kdefast.arrays import Cloud, Floats, Indices
+from kdefast.door.clock import Clock, as_written
 from kdefast.door.faults import is_finite, masked_rows, unusable_rows
+from kdefast.door.schema import Schema as Schema
+from kdefast.door.stamps import DURATION, SECOND, read_stamps
 from kdefast.door.tables import column_names, read_table
-
-
-class Schema(NamedTuple):
-    """How the data was laid out, which decides how points are read."""
-
-    dims: int
-    flat: bool  # The data was (n,), so points have no axis of coordinates.
-    names: tuple[Hashable, ...] | None
-    origin: list[float] | None  # Subtracted from every point, when float64 would round the data.
-    omit_missing: bool
-
-    def label(self, axis: int) -> str:
-        return repr(self.names[axis]) if self.names else str(axis)
-
-    def of_axes(self, axes: list[int], flat: bool) -> "Schema":
-        """For data that has only those axes, in that order."""
-        names = self.names and tuple(self.names[axis] for axis in axes)
-        origin = self.origin and [self.origin[axis] for axis in axes]
-        return Schema(len(axes), flat, names, origin, self.omit_missing)
-
-    def restore_axis(self, values: Floats, axis: int) -> NDArray[Any]:
-        """Coordinates along one axis, in the data's own terms."""
-        return values + self.origin[axis] if self.origin else values
-
-    def restore(self, points: Floats) -> NDArray[Any]:
-        """Likewise for (..., d) points, which lose that last axis if the data had none."""
-        if self.flat:
-            return self.restore_axis(points[..., 0], 0)
-        return points + self.origin if self.origin else points
+from kdefast.door.times import read_timed
 
 
 class Targets(NamedTuple):
@@ -63,7 +37,11 @@ def read_targets(
     given: Any, schema: Schema, name: str = "points", endless: bool = False
 ) -> Targets:
     """With `endless`, an infinity is the farthest float."""
-    table = read_table(in_data_order(given, schema, name), name, schema.origin)
+    given = in_data_order(given, schema, name)
+    if schema.times:
+        table = read_timed(given, name, schema.times, schema.origin)
+    else:
+        table = read_table(given, name, schema.origin)
     shape = _shape_of_results(table.values, schema, name)
     if table.values.size == 0:
         return Targets(None, shape, None)
@@ -91,10 +69,29 @@ def read_axis(given: Any, schema: Schema) -> int:
 
 def read_place(given: Any, name: str, schema: Schema, axis: int) -> float:
     """One coordinate along an axis. It may be infinite."""
+    if clock := schema.clock(axis):
+        offset = read_time(given, name, clock, schema.label(axis))
+        return clock.rounded(offset) if isinstance(offset, Fraction) else offset
     values = read_table(given, name, schema.origin and schema.origin[axis : axis + 1]).values
     if values.ndim or math.isnan(values):
-        raise ValueError(f"{name} needs one value on axis {schema.label(axis)}, not {given!r:.60}.")
+        raise _not_one_value(given, name, schema.label(axis))
     return float(values)
+
+
+def read_time(given: Any, name: str, clock: Clock, label: str) -> Fraction | float:
+    """One time, as its exact seconds from the clock's origin, or an infinity."""
+    stamps = read_stamps(given, name, text=clock.kind != DURATION)
+    clock.require_fit(stamps, name)
+    if stamps.others.ndim or (not stamps.is_time and math.isnan(stamps.others)):
+        raise _not_one_value(given, name, label)
+    if stamps.is_time:
+        return Fraction(stamps.exact(0) - clock.origin, SECOND)
+    seconds = float(stamps.others)
+    return seconds if math.isinf(seconds) else as_written(seconds) - Fraction(clock.origin, SECOND)
+
+
+def _not_one_value(given: Any, name: str, label: str) -> ValueError:
+    return ValueError(f"{name} needs one value on axis {label}, not {given!r:.60}.")
 
 
 def in_data_order(given: Any, schema: Schema, name: str) -> Any:

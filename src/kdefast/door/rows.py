@@ -9,7 +9,8 @@ import numpy as np
 from kdefast.arrays import Cloud, Flags, Floats, Indices, probe_rows
 from kdefast.door.faults import is_finite, masked_rows, refuse_rows, unusable_rows
 from kdefast.door.points import Schema, Targets
-from kdefast.door.tables import Table, column_names, read_table
+from kdefast.door.tables import Table, TimesError, column_names, read_table
+from kdefast.door.times import read_timed, read_timed_data
 
 
 @dataclass(slots=True)
@@ -30,13 +31,21 @@ def read_rows(
 ) -> Rows:
     """Only `signed` weights may be negative, have several columns, or all be zero."""
     make_cloud = Cloud.copy_of if own else Cloud.of
-    table = read_table(data, name)
+    try:
+        table, times = read_table(data, name), None
+    except TimesError:
+        table = None
+    if table is None:  # Outside the handler, so that a real fault is reported alone.
+        table, times = read_timed_data(data, name)
     cloud = make_cloud(_as_points(table.values, name))
     origin = _origin_if_rounded(table, cloud)
-    if origin is not None:
+    if origin and times:
+        origin = [0.0 if clock else start for clock, start in zip(times, origin, strict=True)]
+        cloud = make_cloud(_as_points(read_timed(data, name, times, origin).values, name))
+    elif origin:
         cloud = make_cloud(_as_points(read_table(data, name, origin).values, name))
     count, dims = cloud.points.shape
-    schema = Schema(dims, table.values.ndim == 1, column_names(data), origin, omit_missing)
+    schema = Schema(dims, table.values.ndim == 1, column_names(data), origin, omit_missing, times)
     if weights is None and is_finite(cloud):
         return Rows(cloud, None, schema, count)
 
