@@ -2,13 +2,16 @@
 
 import math
 import warnings
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kdefast.arrays import Floats
-from kdefast.door.window import Ends
+from kdefast.door.window import End, Ends
 from kdefast.model import Model
 from kdefast.summaries import window_means
+from kdefast.time_axes import time_nodes
 
 # Nodes per axis in 1, 2 and 3 dimensions: the fewest, the most that stragglers may ask for, and
 # the most.
@@ -16,9 +19,9 @@ _USUAL, _ROOMY, _MOST = (1024, 256, 64), (8192, 1024, 128), (1 << 18, 2048, 256)
 _LEFT_OUT = 0.005  # Of the weight, at most.
 
 
-def choose_axes(model: Model, sizes: list[int] | None, limits: Ends) -> list[Floats]:
+def choose_axes(model: Model, sizes: list[int] | None, limits: Ends) -> list[NDArray[Any]]:
     """Evenly spaced axes, in the user's coordinates."""
-    dims = len(limits)
+    dims, schema = len(limits), model.sample.rows.schema
     narrowing = min(1.0, math.sqrt(model.kernel.variance(dims)))
     axes, too_coarse = [], []
     for axis, width in enumerate(model.widths()):
@@ -30,19 +33,16 @@ def choose_axes(model: Model, sizes: list[int] | None, limits: Ends) -> list[Flo
             size = sizes[axis]
         else:
             size = math.ceil(min(max((high - low) / step + 1, _USUAL[dims - 1]), _MOST[dims - 1]))
-        is_free, grain = limits[axis] == (None, None), math.ulp(max(-low, high))
-        is_grainy = (high - low) / (size - 1) < grain
-        if is_grainy and not is_free and not sizes:
-            size = max(2, int((high - low) / grain) + 1)
-        elif is_grainy and not is_free:
-            warnings.warn(
-                f"float64 has no room for {size} nodes between {low!r} and {high!r}, so some are "
-                "repeated. Subtract the offset from the data, or ask for fewer nodes.",
-                stacklevel=4,
-            )
-        nodes = _even_nodes(low, high, size, is_free, not sizes)
-        if not sizes and nodes[1] - nodes[0] > 2 * step:
-            too_coarse.append((axis, (nodes[1] - nodes[0]) / width, is_grainy))
+        if schema.times and (clock := schema.times[axis]):
+            fixed = _fixed_ends(model, axis, limits[axis], (low, high))
+            nodes, is_grainy = time_nodes(clock, (low, high), fixed, size, not sizes)
+        else:
+            is_free = limits[axis] == (None, None)
+            nodes, is_grainy = _number_nodes(float(low), float(high), size, is_free, not sizes)
+        if not sizes:
+            first, second = schema.measure_axis(nodes[:2], axis).tolist()
+            if second - first > 2 * step:
+                too_coarse.append((axis, (second - first) / width, is_grainy))
         axes.append(nodes)
     if too_coarse:
         _warn(model, *too_coarse[0])
@@ -52,10 +52,10 @@ def choose_axes(model: Model, sizes: list[int] | None, limits: Ends) -> list[Flo
 def _ends(
     model: Model,
     axis: int,
-    stated: tuple[float | None, float | None],
+    stated: tuple[End | None, End | None],
     resolvable: float,
     tolerable: float,
-) -> tuple[float, float]:
+) -> tuple[End, End]:
     """Cover the data and the kernel's reach, less stragglers that stretch it past `resolvable`.
 
     A small gain counts too if it brings the span down to `tolerable`, which needs no warning.
@@ -96,6 +96,32 @@ def _bulk(model: Model, axis: int, roughly: bool) -> tuple[float, float]:
     return max(first, start - air), min(last, end + air)
 
 
+def _fixed_ends(
+    model: Model, axis: int, stated: tuple[End | None, End | None], ends: tuple[End, End]
+) -> list[bool]:
+    """Which ends are a limit, a bound, or the end of a turn."""
+    interval = model.sample.domain and model.sample.domain.on_axis(axis)
+    walls = (interval.low, interval.high) if interval else ()
+    return [limit is not None or end in walls for limit, end in zip(stated, ends, strict=True)]
+
+
+def _number_nodes(
+    low: float, high: float, size: int, is_free: bool, may_thin: bool
+) -> tuple[Floats, bool]:
+    """The nodes, and whether float64 is too coarse for so many."""
+    grain = math.ulp(max(-low, high))
+    is_grainy = (high - low) / (size - 1) < grain
+    if is_grainy and not is_free and may_thin:
+        size = max(2, int((high - low) / grain) + 1)
+    elif is_grainy and not is_free:
+        warnings.warn(
+            f"float64 has no room for {size} nodes between {low!r} and {high!r}, so some are "
+            "repeated. Subtract the offset from the data, or ask for fewer nodes.",
+            stacklevel=5,
+        )
+    return _even_nodes(low, high, size, is_free, may_thin), is_grainy
+
+
 def _even_nodes(low: float, high: float, size: int, may_widen: bool, may_thin: bool) -> Floats:
     step = (high / 2 - low / 2) / (size - 1) * 2
     grain = math.ulp(max(-low, high) + size * step)
@@ -114,11 +140,12 @@ def _even_nodes(low: float, high: float, size: int, may_widen: bool, may_thin: b
 
 
 def _warn(model: Model, axis: int, step: float, is_grainy: bool) -> None:
+    kind = "NumPy's times" if model.sample.rows.schema.clock(axis) else "float64"
     cause = (
         "the data spans too many bandwidths. Pass narrower limits or a larger size, use a wider "
         "bandwidth, or transform the data"
         if not is_grainy
-        else "float64 cannot place nodes closer at this offset. Subtract the offset from the data"
+        else f"{kind} cannot place nodes closer at this offset. Subtract the offset from the data"
     )
     warnings.warn(
         f"the grid cannot resolve the estimate: its step along axis "

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kdefast import _core
 from kdefast.arrays import Cloud, Floats
 from kdefast.axes import choose_axes
 from kdefast.domain import folded
 from kdefast.door.sample import Sample
+from kdefast.door.times import read_seconds
 from kdefast.door.window import read_limits, read_size
 from kdefast.model import Model
 
@@ -25,7 +27,8 @@ class Grid:
     Attributes
     ----------
     axes : tuple of ndarray
-        The evenly spaced coordinates along each of the d axes.
+        The evenly spaced coordinates along each of the d axes. Dates and durations are
+        ``datetime64`` (in UTC if the data has a time zone) and ``timedelta64``.
     values : ndarray
         ``values[i, j]`` is the density at ``(axes[0][i], axes[1][j])``. For Matplotlib's
         ``contour`` or ``pcolormesh``, pass ``*grid.axes, grid.values.T``.
@@ -40,21 +43,31 @@ class Grid:
     (array([-1.,  0.,  1.,  2.,  3.]), 0.75)
     """
 
-    axes: tuple[Floats, ...]
+    axes: tuple[NDArray[Any], ...]
     values: Floats
     mass: float
 
     def __repr__(self) -> str:
-        limits = [(float(f"{axis[0]:.13g}"), float(f"{axis[-1]:.13g}")) for axis in self.axes]
+        limits = [(_shown(axis[0]), _shown(axis[-1])) for axis in self.axes]
         return f"Grid(size={self.values.shape}, limits={limits}, mass={self.mass:.6g})"
+
+
+def _shown(node: Any) -> float | str:
+    if isinstance(node, np.datetime64):
+        return str(np.datetime_as_string(node, "auto"))
+    if isinstance(node, np.timedelta64):
+        return f"{read_seconds(node, 'axes'):.13g} s"
+    return float(f"{node:.13g}")
 
 
 def make_grid(model: Model, size: Any, limits: Any) -> Grid:
     sample, schema = model.sample, model.sample.rows.schema
     axes = choose_axes(
-        model, read_size(size, schema.dims, sample.rows.count), read_limits(limits, schema.dims)
+        model, read_size(size, schema.dims, sample.rows.count), read_limits(limits, schema)
     )
-    local = [a - b for a, b in zip(axes, schema.origin, strict=True)] if schema.origin else axes
+    local = axes
+    if schema.origin or schema.times:
+        local = [schema.measure_axis(nodes, axis) for axis, nodes in enumerate(axes)]
     shape = list(map(len, local))
     if math.prod(shape) * len(shape) <= _SLAB_VALUES:
         values = _slab(model, local, 0.0).reshape(shape)
@@ -95,7 +108,17 @@ def _slab(model: Model, axes: list[Floats], known_peak: float) -> Floats:
         points = axes[0][:, None]
     else:
         points = np.stack(np.meshgrid(*axes, indexing="ij", copy=False)).reshape(len(axes), -1).T
-    return model.on_grid(Cloud(points, *_corners(axes)), axes, known_peak)
+    nodes = Cloud(points, *_corners(axes))
+    # Times lie on whole ticks, and the 2-D sweep of compact kernels takes nodes to be exactly even.
+    may_sweep = len(axes) == 2 and not model.kernel.decays
+    if may_sweep and model.sample.rows.schema.times and not all(map(_is_even, axes)):
+        return model.at(nodes, False)
+    return model.on_grid(nodes, axes, known_peak)
+
+
+def _is_even(axis: Floats) -> bool:
+    error = abs(axis - np.linspace(axis[0], axis[-1], len(axis))).max()
+    return bool(error <= 8 * math.ulp(max(-axis[0], axis[-1])))
 
 
 def _share_inside(sample: Sample, low: list[float], high: list[float]) -> float:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,12 +11,15 @@ from numpy.typing import ArrayLike
 
 from kdefast.domain import Domain, Interval, folded
 from kdefast.door.faults import refuse_rows
-from kdefast.door.options import read_name, read_number
-from kdefast.door.points import Schema, read_axis, read_place
+from kdefast.door.lengths import read_length
+from kdefast.door.options import read_name
+from kdefast.door.pairs import is_single, per_axis, read_pairs
+from kdefast.door.points import Schema, read_place
 from kdefast.door.sample import Sample
+from kdefast.door.stamps import DURATION
 
 Bounds: TypeAlias = ArrayLike | Sequence[Any] | Mapping[Any, Any] | None
-Period: TypeAlias = Bounds
+Period: TypeAlias = Bounds | timedelta
 
 _BOUNDARIES = {"reflect": False, "linear": True}
 
@@ -26,13 +30,13 @@ def confined(sample: Sample, bounds: Any, period: Any, boundary: Any) -> Sample:
     if bounds is None and period is None:
         return sample
     schema = sample.rows.schema
-    pairs = _per_axis(bounds, "bounds", schema, _is_pair(bounds))
-    periods = _per_axis(period, "period", schema, not np.iterable(period))
+    pairs = read_pairs(bounds, "bounds", schema)
+    periods = per_axis(period, "period", schema, is_single(period))
     intervals = []
     for axis, (pair, turn) in enumerate(zip(pairs, periods, strict=True)):
         interval = _read_interval(pair, axis, schema)
         if turn is not None:
-            intervals.append(_circle(interval, read_number(turn, "period"), sample))
+            intervals.append(_circle(interval, read_length(turn, "period", schema, axis), sample))
         elif math.isfinite(interval.low) or math.isfinite(interval.high):
             _require_inside(sample, interval, pair)
             intervals.append(interval)
@@ -43,34 +47,10 @@ def confined(sample: Sample, bounds: Any, period: Any, boundary: Any) -> Sample:
     return replace(sample, rows=rows, domain=domain)
 
 
-def _is_pair(given: Any) -> bool:
-    is_sequence = np.iterable(given) and not isinstance(given, str)
-    return not is_sequence or (len(given) == 2 and not any(map(np.ndim, given)))
-
-
-def _per_axis(given: Any, name: str, schema: Schema, is_for_all: bool) -> list[Any]:
-    """One entry for every axis, a sequence of entries, or a mapping from some axes to theirs."""
-    if isinstance(given, Mapping):
-        by_axis = {read_axis(key, schema): entry for key, entry in given.items()}
-        return [by_axis.get(axis) for axis in range(schema.dims)]
-    if is_for_all:
-        return [given] * schema.dims
-    if len(given) != schema.dims:
-        raise ValueError(
-            f"{name} has {len(given)} entries, but the data has {schema.dims} "
-            f"{'axis' if schema.dims == 1 else 'axes'}. Give one for all, or one for each."
-        )
-    return list(given)
-
-
-def _read_interval(pair: Any, axis: int, schema: Schema) -> Interval:
-    if pair is not None and np.shape(pair) != (2,):
-        raise ValueError(f"bounds must be (low, high) pairs, with None for no bound, not {pair!r}.")
+def _read_interval(pair: tuple[Any, Any], axis: int, schema: Schema) -> Interval:
     low, high = (
         default if end is None else read_place(end, "bounds", schema, axis)
-        for end, default in zip(
-            [None] * 2 if pair is None else pair, (-np.inf, np.inf), strict=True
-        )
+        for end, default in zip(pair, (-np.inf, np.inf), strict=True)
     )
     if not low < high:
         raise ValueError(f"each lower bound must be below its upper bound, but one pair is {pair}.")
@@ -81,8 +61,7 @@ def _circle(stated: Interval, period: float, sample: Sample) -> Interval:
     """The turn is the stated one. Otherwise it starts at zero, unless the data is round zero."""
     axis, low, high, _ = stated
     schema, cloud = sample.rows.schema, sample.cloud
-    if period == 0:
-        raise ValueError("period must be positive, or None for an axis that has none, but it is 0.")
+    clock = schema.clock(axis)
     if math.isfinite(high - low) and not math.isclose(high - low, period, rel_tol=1e-6):
         raise ValueError(
             f"axis {schema.label(axis)} has a period of {period:g}, so its bounds can only say "
@@ -90,6 +69,8 @@ def _circle(stated: Interval, period: float, sample: Sample) -> Interval:
         )
     if math.isinf(low) and math.isfinite(high):
         low = high - period
+    elif math.isinf(low) and clock and (clock.origin or clock.kind != DURATION):
+        low = clock.start_of_turn(period)
     elif math.isinf(low) and schema.origin and schema.origin[axis]:
         low = -(schema.origin[axis] % period)
     elif math.isinf(low):

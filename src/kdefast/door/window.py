@@ -2,16 +2,19 @@
 
 import math
 import operator
+from fractions import Fraction
 from typing import Any
 
-import numpy as np
-
+from kdefast.door.pairs import read_pairs
+from kdefast.door.points import Schema, read_time
 from kdefast.door.tables import read_table
 
 MOST_NODES = 1 << 28
 _USE_PDF = "or use pdf at the points that you need"
 
-Ends = list[tuple[float | None, float | None]]
+# Numbers are as the user gave them. Times are exact seconds from their clock's origin.
+End = float | Fraction
+Ends = list[tuple[End | None, End | None]]
 
 
 def read_size(given: Any, dims: int, rows: int) -> list[int] | None:
@@ -53,24 +56,30 @@ def _count(sizes: list[int]) -> str:
     return f"{10 ** (digits % 1):.1f}e{int(digits)}"
 
 
-def read_limits(given: Any, dims: int) -> Ends:
+def read_limits(given: Any, schema: Schema) -> Ends:
     """A (low, high) pair for each axis; None stands for the default."""
     if given is None:
-        return [(None, None)] * dims
-    if isinstance(given, list | tuple) and any(np.ndim(pair) for pair in given):
-        given = [(None, None) if pair is None else pair for pair in given]
-    values = read_table(given, "limits").values
-    if values.shape not in ((2,), (dims, 2)):
-        raise ValueError(
-            f"limits must be one (low, high) pair, or one for each of the {dims} axes, but it has "
-            f"shape {values.shape}."
-        )
-    stated = np.not_equal(np.array(given, dtype=object), None)  # type: ignore[call-overload]
-    if not (abs(values[stated]) < 8e307).all():
+        return [(None, None)] * schema.dims
+    limits = []
+    for axis, pair in enumerate(read_pairs(given, "limits", schema)):
+        low, high = _read_limit(pair[0], schema, axis), _read_limit(pair[1], schema, axis)
+        if low is not None and high is not None and low >= high:
+            raise ValueError(
+                f"each lower limit must be below its upper limit, but limits is {given}."
+            )
+        limits.append((low, high))
+    return limits
+
+
+def _read_limit(given: Any, schema: Schema, axis: int) -> End | None:
+    if given is None:
+        return None
+    if clock := schema.clock(axis):
+        end = read_time(given, "limits", clock, schema.label(axis))
+    else:
+        end = float(read_table(given, "limits").values)
+    if not -8e307 < end < 8e307:
         raise ValueError(
             f"limits must be finite (below 8e307), or None for the default, not {given}."
         )
-    if (values[..., 0] >= values[..., 1]).any():
-        raise ValueError(f"each lower limit must be below its upper limit, but limits is {given}.")
-    pairs = np.broadcast_to(np.where(stated, values, None), (dims, 2))  # type: ignore[call-overload]
-    return [(low, high) for low, high in pairs.tolist()]
+    return end
