@@ -73,3 +73,15 @@ def folded(cloud: Cloud, intervals: tuple[Interval, ...]) -> Cloud:
     for interval in strays:
         points[:, interval.axis] = interval.folded(points[:, interval.axis])
     return Cloud.of(points)
+
+
+def reached(
+    walls: tuple[Interval, ...], cloud: Cloud, reaches: list[float]
+) -> tuple[Interval, ...]:
+    """Those that have a point within ``reaches[axis]`` of an end."""
+    return tuple(
+        wall
+        for wall in walls
+        if min(cloud.low[wall.axis] - wall.low, wall.high - cloud.high[wall.axis])
+        <= reaches[wall.axis]
+    )

@@ -84,7 +84,7 @@ def test_high_partial_derivatives(simd_level, orders):
 @pytest.mark.parametrize("seed", range(4))
 def test_cutting_the_data_up_loses_no_pair(monkeypatch, dims, seed):
     """With little room for nodes and dear pairs, small data is cut as much as large data is."""
-    monkeypatch.setattr(partition, "_MOST_NODES", 5e4 * dims**2)
+    monkeypatch.setattr(partition, "MOST_NODES", 5e4 * dims**2)
     monkeypatch.setattr(partition, "_NODES_PER_PAIR", 3000)
     rng = np.random.default_rng(seed)
     data = np.r_[heavy_tailed(rng, 700, dims) ** 3, rng.uniform(0, 5000 / dims**6, (700, dims))]

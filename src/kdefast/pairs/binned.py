@@ -9,7 +9,9 @@ import numpy as np
 
 from kdefast import _core
 from kdefast.arrays import Cloud, Floats, Indices
-from kdefast.pairs.lags import Lags
+from kdefast.domain import Domain, reached
+from kdefast.pairs.folded import tabulate_folded
+from kdefast.pairs.lags import Lags, Part, stretches
 from kdefast.pairs.partition import tabulate
 
 
@@ -30,13 +32,22 @@ class _Table(NamedTuple):
 
 
 class BinnedPairs:
-    """`PairSums` from tables of lags, which are made as Gaussians of new widths are asked for."""
+    """`PairSums` from tables of lags, which are made as Gaussians of new widths are asked for.
+
+    On a domain, j also runs over the mirror images and turns of the points.
+    """
 
     def __init__(
-        self, cloud: Cloud, weights: Floats | None, total: float, accuracy: Accuracy
+        self,
+        cloud: Cloud,
+        weights: Floats | None,
+        total: float,
+        accuracy: Accuracy,
+        domain: Domain | None = None,
     ) -> None:
         self._cloud, self._weights, self._total, self._accuracy = cloud, weights, total, accuracy
         self._dims = len(cloud.low)
+        self._intervals = domain.intervals if domain else ()
         self._tables: list[_Table] = []
 
     def laplacian(self, whitening: Floats, power: int) -> float:
@@ -57,7 +68,7 @@ class BinnedPairs:
         cells, reach = self._accuracy.cells + 0.08 * order, self._accuracy.reach + 0.35 * order
         for table in self._tables:
             per_step = whitening.dot(table.steps)
-            least, most = _stretches(per_step)
+            least, most = stretches(per_step)
             if most * cells <= 1 and least * table.extent >= reach:
                 break
         else:
@@ -72,8 +83,13 @@ class BinnedPairs:
         narrower, wider = self._range_to_serve(whitening, cells)
         cells *= narrower
         lags = Lags(cells * whitening, math.ceil(cells * reach * wider))
-        tabulate(lags, self._cloud, self._weights, self._accuracy.slack)
-        steps = np.linalg.inv(whitening) / cells
+        cloud, slack = self._cloud, self._accuracy.slack
+        whole, steps = Part(cloud.points, self._weights), np.linalg.inv(whitening) / cells
+        if self._intervals and (ends := reached(self._intervals, cloud, lags.reaches())):
+            lags = tabulate_folded(lags, whole, cloud, ends, slack)
+            steps = np.linalg.inv(lags.whitening)
+        else:
+            tabulate(lags, whole, whole.subset(np.arange(0)), cloud, slack)
         return _Table(lags.folded() / self._total**2, lags.extent, steps)
 
     def _range_to_serve(self, whitening: Floats, cells: float) -> tuple[float, float]:
@@ -87,14 +103,6 @@ class BinnedPairs:
             is_large = plain.nodes(plain.box(cloud, cloud.centre())) > 1e5 + len(cloud.points) / 2
             return (1.25, 1.15) if is_large else (1.5, 1.5)
         return (4.0, 3.0) if self._dims == 1 else (2.0, 2.0)
-
-
-def _stretches(matrix: Floats) -> tuple[float, float]:
-    """The least and the most that it lengthens a vector."""
-    if len(matrix) == 1:
-        return matrix.item(), matrix.item()
-    values = np.linalg.svd(matrix, compute_uv=False)
-    return values.item(-1), values.item(0)
 
 
 @cache

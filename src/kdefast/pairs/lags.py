@@ -5,6 +5,7 @@ at the table's edge, they give the sum over all pairs. Coordinates here are in s
 """
 
 import math
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from kdefast.sums.metric import Box
 from kdefast.sums.spline import spline_spectrum
 
 _ORDER = 8  # Of the spline.
+FIRST_NODE = 1 - _ORDER // 2  # From a lattice's corner: a stencil starts before its centre.
 _HAIR = 0.01  # Keeps rounding from losing the points on a box's faces.
 _PAIRS_AT_ONCE = 1 << 20
 
@@ -46,11 +48,19 @@ class Lags:
     `part` or in `others`."""
 
     def __init__(self, whitening: Floats, extent: int) -> None:
-        self.dims, self.extent = len(whitening), extent
+        self.whitening, self.dims, self.extent = whitening, len(whitening), extent
         self.is_diagonal = np.count_nonzero(whitening) == self.dims
         self.matrix = (whitening.diagonal() if self.is_diagonal else whitening).ravel().tolist()
-        self._weights = np.zeros((2 * extent + 1,) * self.dims)
         self._listed: Floats | None = None  # The lags that were spread one by one.
+
+    @cached_property
+    def _weights(self) -> Floats:
+        """Not made until it is filled, so that a table of any size can be priced."""
+        return np.zeros((2 * self.extent + 1,) * self.dims)
+
+    def reaches(self) -> list[float]:
+        """The longest lag that counts along each axis, in the data's units."""
+        return [self.extent * math.hypot(*row) for row in np.linalg.inv(self.whitening).tolist()]
 
     def frame(self, origin: list[float]) -> _core.Frame:
         return _core.Frame(origin, self.matrix)
@@ -69,16 +79,20 @@ class Lags:
 
     def correlate(self, part: Part, box: Box, others: Part) -> None:
         """By binning and the power spectrum. Only the points of `part` in the box count."""
+        if len(others.points) == 0:
+            return self.add_products(self.spread(part, box, box), None)
+        room = box.grown(self.extent)
+        self.add_products(self.spread(part, box, room), self.spread(others, room, room))
+
+    def add_products(self, nodes: Floats, others: Floats | None) -> None:
+        """Of the nodes with themselves, and with any others, which have the table's margin."""
         from scipy import fft
 
-        room = box.grown(self.extent) if len(others.points) else box
-        shape = [math.ceil(b - a) + _ORDER + 1 for a, b in zip(*room[1:], strict=True)]
-        padding = 0 if len(others.points) else self.extent  # So that no lag wraps round.
-        lengths = [fft.next_fast_len(length + padding, real=True) for length in shape]
-        spectrum = _transform(self._spread(part, box, room, shape), lengths)
-        partners = spectrum
-        if len(others.points):
-            partners = _transform(self._spread(others, room, room, shape), lengths)
+        padding = self.extent if others is None else 0  # So that no lag wraps round.
+        lengths = [fft.next_fast_len(length + padding, real=True) for length in nodes.shape]
+        partners = spectrum = _transform(nodes, lengths)
+        if others is not None:
+            partners = _transform(others, lengths)
             partners += spectrum
         spectrum *= partners.conj()
         self._add_spectrum(spectrum, lengths, blurs=2, zero=0)
@@ -98,7 +112,7 @@ class Lags:
             first, second = near["i"] + start, near["j"]
             lags = pool.points[first] - pool.points[second]
             pairs = Part(lags, (masses[first] * masses[second])[:, None])
-            nodes = self._spread(pairs, table, table, [2 * self.extent + _ORDER + 1] * self.dims)
+            nodes = self.spread(pairs, table, table)
             self._listed = nodes if self._listed is None else self._listed + nodes
 
     def add_own_pairs(self, part: Part) -> None:
@@ -111,14 +125,15 @@ class Lags:
 
         if self._listed is not None:
             lengths = [fft.next_fast_len(length, real=True) for length in self._listed.shape]
-            zero = self.extent + _ORDER // 2 - 1  # A stencil starts before its centre.
+            zero = self.extent - FIRST_NODE
             self._add_spectrum(_transform(self._listed, lengths), lengths, blurs=1, zero=zero)
         half = (self._weights + np.flip(self._weights))[self.extent :]
         half[0] /= 2
         return half.ravel()
 
-    def _spread(self, part: Part, box: Box, room: Box, shape: list[int]) -> Floats:
+    def spread(self, part: Part, box: Box, room: Box) -> Floats:
         """The points in a box, onto nodes that start at the low corner of `room`."""
+        shape = [math.ceil(b - a) + _ORDER + 1 for a, b in zip(*room[1:], strict=True)]
         nodes = np.empty(math.prod(shape))
         low, high = ([a - b for a, b in zip(end, room.low, strict=True)] for end in box[1:])
         lattice = _core.Lattice(nodes, shape, _ORDER, self.frame(box.origin), room.low, low, high)
@@ -140,6 +155,14 @@ class Lags:
             table = inverse(table, length, axis, overwrite_x=True, workers=workers)
             table = table.take(kept, axis, mode="wrap")
         self._weights += table
+
+
+def stretches(matrix: Floats) -> tuple[float, float]:
+    """The least and the most that it lengthens a vector."""
+    if len(matrix) == 1:
+        return matrix.item(), matrix.item()
+    values = np.linalg.svd(matrix, compute_uv=False)
+    return values.item(-1), values.item(0)
 
 
 def _transform(nodes: Floats, lengths: list[int]) -> Spectrum:

@@ -15,16 +15,16 @@ from kdefast.pairs.lags import Lags, Part
 from kdefast.sums.metric import Box
 
 _PROBE_SIZE = 1024
-_MOST_NODES = 1.2e7  # In one transform.
+MOST_NODES = 1.2e7  # In one transform.
 _NODES_PER_PAIR = 6  # That are transformed in the time that it takes to list a pair.
 _WORTH_SKIPPING = 1e6  # In nodes.
 
 
-def tabulate(lags: Lags, cloud: Cloud, weights: Floats | None, slack: float) -> None:
-    """Add every pair, but for costly tails that hold up to a share `slack` of the near ones."""
-    whole = Part(cloud.points, weights)
+def tabulate(lags: Lags, whole: Part, images: Part, cloud: Cloud, slack: float) -> None:
+    """Add the pairs of each point with every point and image, but for costly tails that hold up to
+    a share `slack` of the near ones."""
     partition = _Partition(lags, slack)
-    partition.add(whole, whole.subset(np.arange(0)), cloud)
+    partition.add(whole, images, cloud)
     while partition.waiting:
         part, others = partition.waiting.pop()
         partition.add(part, others, Cloud.of(part.points))
@@ -72,7 +72,7 @@ class _Partition:
             if self._is_quick(filled, part):  # It is most of the data, so it is not copied.
                 return lags.correlate(part, filled, halo)
             self.waiting.append((self._inside(part, core), halo))
-        elif lags.nodes(box) <= min(_MOST_NODES, 16 * survey.binning) or self._is_quick(box, part):
+        elif lags.nodes(box) <= min(MOST_NODES, 16 * survey.binning) or self._is_quick(box, part):
             lags.correlate(part, box, others)
         else:
             half = _lower_half(box)
@@ -81,7 +81,7 @@ class _Partition:
     def _is_quick(self, box: Box, part: Part) -> bool:
         """Whether binning the whole box costs little more than any other way could."""
         affordable = max(2e4, 2 * self._table_size, len(part.points) / 2)
-        return self._lags.nodes(box) <= min(affordable, _MOST_NODES)
+        return self._lags.nodes(box) <= min(affordable, MOST_NODES)
 
     def _survey(self, part: Part, others: Part) -> _Survey:
         count = len(part.points)
