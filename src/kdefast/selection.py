@@ -7,7 +7,9 @@ from kdefast.arrays import Floats
 from kdefast.bandwidth.forms import FORMS
 from kdefast.bandwidth.given import read_bandwidths
 from kdefast.bandwidth.scores import CRITERIA
+from kdefast.bandwidth.seam import unrolled
 from kdefast.bandwidth.selectors import SELECTORS
+from kdefast.door.bounds import Bounds, Period, confined
 from kdefast.door.options import read_name, read_nan_policy
 from kdefast.door.sample import read_sample
 from kdefast.kernels import KERNELS_AND_ALIASES
@@ -20,6 +22,9 @@ def select_bandwidth(
     kernel: str = "gaussian",
     weights: ArrayLike | None = None,
     n_effective: float | None = None,
+    bounds: Bounds = None,
+    period: Period = None,
+    boundary: str = "reflect",
     form: str = "full",
     nan_policy: str = "raise",
 ) -> float | Floats:
@@ -40,6 +45,9 @@ def select_bandwidth(
           make no allowance for rounded or tied values.
     kernel, weights, n_effective, nan_policy
         As for `KDE`.
+    bounds, period, boundary
+        As for `KDE`. The choice is for the reflected estimate; ``boundary="linear"`` only keeps H
+        to what that kernel can use. The rules ignore bounds.
     form : {"full", "diagonal", "scalar"}
         The freedom of H above one dimension. ``"scalar"`` is ``h^2 I``.
 
@@ -52,6 +60,9 @@ def select_bandwidth(
     ------
     ValueError
         If the selector has no answer for this data. The message says why.
+    NotImplementedError
+        Above three dimensions, from ``"plugin"``, ``"lscv"`` and ``"scv"``, if the data reaches a
+        bound or goes round a period.
 
     Examples
     --------
@@ -67,6 +78,7 @@ def select_bandwidth(
     chosen = read_name(selector, "selector", SELECTORS)
     radial, shape = read_name(kernel, "kernel", KERNELS_AND_ALIASES), read_name(form, "form", FORMS)
     sample = read_sample(data, weights, n_effective, read_nan_policy(nan_policy), own=False)
+    sample = confined(sample, bounds, period, boundary)
     return chosen.select(sample, radial, shape).as_bandwidth()
 
 
@@ -78,6 +90,8 @@ def cv_score(
     kernel: str = "gaussian",
     weights: ArrayLike | None = None,
     n_effective: float | None = None,
+    bounds: Bounds = None,
+    period: Period = None,
     nan_policy: str = "raise",
 ) -> Floats:
     """A cross-validation score for each of several bandwidths.
@@ -94,10 +108,19 @@ def cv_score(
         and need the Gaussian kernel. ``"scv"`` alone allows for ties, as its selector does.
     kernel, weights, n_effective, nan_policy
         As for `KDE`.
+    bounds, period
+        As for `KDE`. The scores are those of the reflected estimate.
 
     Returns
     -------
     ndarray, shape (len(bandwidths),)
+
+    Raises
+    ------
+    NotImplementedError
+        For ``"lscv"``, if H correlates an axis whose bounds it reaches, or in 1-D if a kernel other
+        than the Gaussian reaches a bound or goes round a period. For ``"scv"``, if the data reaches
+        a bound and H is correlated, and where its selector does.
 
     Examples
     --------
@@ -109,6 +132,7 @@ def cv_score(
     scores = read_name(criterion, "criterion", CRITERIA)
     radial = read_name(kernel, "kernel", KERNELS_AND_ALIASES)
     sample = read_sample(data, weights, n_effective, read_nan_policy(nan_policy), own=False)
+    sample = unrolled(confined(sample, bounds, period, "reflect"))
     metrics, shape = read_bandwidths(bandwidths, sample.rows.schema)
     for metric in metrics:
         metric.require_measurable(sample.cloud, "data")

@@ -8,7 +8,9 @@ import numpy as np
 
 from kdefast.arrays import Floats
 from kdefast.bandwidth.degeneracy import require_two_points
+from kdefast.bandwidth.ends import near_ends
 from kdefast.bandwidth.evidence import Covariance, Evidence
+from kdefast.bandwidth.own_images import OwnImages
 from kdefast.bandwidth.robust import robust_spread
 from kdefast.bandwidth.search import least_matrix, least_width, refined
 from kdefast.bandwidth.study import Study
@@ -18,13 +20,14 @@ _ROOT_TWO_PI = math.sqrt(2 * math.pi)
 
 class Criterion(NamedTuple):
     """``constant + variance / sqrt(det H)``, plus ``factor * overlap(multiple * H + pilot)`` for
-    each term."""
+    each term, and likewise for each of the terms in the points' own images."""
 
     evidence: Evidence
     variance: float
     terms: list[tuple[float, float]]  # (factor, multiple)
     pilot: Covariance = 0.0
     constant: float = 0.0
+    own_terms: tuple[tuple[float, float, OwnImages], ...] = ()
 
     def __call__(self, kernel: Covariance) -> float:
         evidence, pilot = self.evidence, self.pilot
@@ -33,6 +36,8 @@ class Criterion(NamedTuple):
         score = self.variance * evidence.whiten(kernel)[1]
         for factor, multiple in self.terms:
             score += factor * evidence.overlap(multiple * kernel + pilot)
+        for factor, multiple, images in self.own_terms:
+            score += factor * images.overlap(multiple * kernel)[0]
         return score + self.constant
 
     def with_gradient(self, kernel: Floats) -> tuple[float, Floats]:
@@ -44,6 +49,10 @@ class Criterion(NamedTuple):
             value, second = evidence.derivatives(multiple * kernel + evidence.matrix(self.pilot), 2)
             score += factor * value
             gradient += factor * multiple / 2 * second
+        for factor, multiple, images in self.own_terms:
+            value, slope = images.overlap(multiple * kernel)
+            score += factor * value
+            gradient += factor * multiple * slope
         return score + self.constant, gradient
 
 
@@ -56,7 +65,12 @@ def least_squares_criterion(evidence: Evidence) -> Criterion:
     n, own, roughness = evidence.size, evidence.own, evidence.roughness
     squared, crossed = (1 - 1 / n) / (1 - own), -2 / (1 - own)
     variance = roughness / n - own * (squared * roughness + crossed)
-    return Criterion(evidence, variance, [(squared, 2.0), (crossed, 1.0)])
+    criterion = Criterion(evidence, variance, [(squared, 2.0), (crossed, 1.0)])
+    if not (ends := near_ends(evidence.sample)):
+        return criterion
+    images = OwnImages(evidence, ends)
+    terms = (1 / n - own * squared, 2.0, images), (-own * crossed, 1.0, images)
+    return criterion._replace(own_terms=terms)
 
 
 def smoothed_criterion(found: Study) -> Callable[[Covariance], Criterion]:
@@ -110,7 +124,8 @@ def _least(
 
     usual, span = (start / narrower, start * narrower**0.4), 1e4 ** (1 / dims)
     ratio = 2 ** (1 / max(4, dims))
-    width = least_width(score, usual, (start / span, 100 * start), evidence.narrowest, ratio)
+    limits = (start / span, 100 * start)
+    width = least_width(score, usual, limits, evidence.narrowest, ratio, evidence.ceiling.width)
     best = evidence.kernel(width) if 0 < width < math.inf else None
     if best is not None and dims > 1 and found.form != "scalar":
         chosen, unit = (
@@ -123,7 +138,7 @@ def _least(
             value, gradient = chosen.with_gradient(matrix)
             return (value - base) / unit, gradient / unit
 
-        best = least_matrix(scaled, True, width, evidence.floor, found.form)
+        best = least_matrix(scaled, True, width, evidence, found.form)
     if best is None:
         raise ValueError(
             f"the {name} score has no minimum on this data. That is usual when many points share a "

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from kdefast.bandwidth.evidence import Covariance, Evidence
-from kdefast.bandwidth.plugin import least_error
+from kdefast.bandwidth.plugin import direct, least_error
 from kdefast.bandwidth.search import fixed_width
 from kdefast.bandwidth.study import Study
 from kdefast.pairs.binned import BinnedPairs
@@ -28,7 +28,9 @@ def improved_sheather_jones(found: Study) -> Covariance:
         return evidence.best_width(sum(map(sum, squares)))
 
     width = fixed_width(update, found.width / 8 ** (1 / evidence.dims), 1.3, 24 // evidence.dims)
-    if width is None or width > _WIDEST * found.width:
+    if width is None or width > min(_WIDEST * found.width, 0.99 * evidence.ceiling.width):
+        if evidence.ceiling.is_low:  # Flat data has none, through no fault of the sample.
+            return direct(found)
         raise ValueError(
             '"isj" has no fixed point on this data. That is usual with few points, and when many '
             'share a place or a line. Use "auto".'

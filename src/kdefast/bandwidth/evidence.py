@@ -10,6 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from kdefast.arrays import Floats
+from kdefast.bandwidth.ceiling import Ceiling
 from kdefast.bandwidth.forms import at_least, inverse_root, spread_of
 from kdefast.door.sample import Sample
 from kdefast.pairs.interface import PairSums, laplacian_at_zero
@@ -47,6 +48,7 @@ class Evidence:
         #: Nor, so, may any be narrower than this in all of them.
         self.narrowest = 0.0
         self.axis_floors, self._is_round = floors, True
+        self.ceiling = Ceiling(sample.domain, whitening, floors)
         if floors is not None and floors.any():
             root = whitening * floors
             self.floor, variances = root @ root.T, np.linalg.svd(root, compute_uv=False) ** 2
@@ -57,7 +59,7 @@ class Evidence:
         return Evidence(self.sample, self.pairs, self.whiten(covariance)[0], self.axis_floors)
 
     def kernel(self, width: float) -> Covariance:
-        """The round Gaussian of a width, widened wherever it is under the floor."""
+        """The round Gaussian of a width, kept under the ceiling and widened to the floor."""
         return self._at_least(width, 1.0)
 
     def pilot(self, width: float) -> Covariance:
@@ -67,9 +69,10 @@ class Evidence:
     def excess(self, width: float, is_pilot: bool = False) -> Floats:
         """What the floor adds to the round Gaussian of a width."""
         floored = self.pilot(width) if is_pilot else self.kernel(width)
-        return self.matrix(floored) - self.matrix(width**2)
+        return self.matrix(floored) - self.matrix(min(width, self.ceiling.width) ** 2)
 
     def _at_least(self, width: float, times: float) -> Covariance:
+        width = min(width, self.ceiling.width)
         if self._is_round:
             return max(width**2, times * self.narrowest**2)
         return at_least(self.matrix(width**2), times * self.floor)
@@ -103,7 +106,7 @@ class Evidence:
 
         In one dimension, that is the integral of the square of f's derivative of order `power`.
         """
-        width = max(width, math.sqrt(_PILOT_FLOOR) * self.narrowest)
+        width = max(min(width, self.ceiling.width), math.sqrt(_PILOT_FLOOR) * self.narrowest)
         whitening, peak = self.whiten(self.pilot(width))
         return abs(peak * self.pairs.laplacian(whitening, power)) / width ** (2 * power)
 
@@ -124,13 +127,12 @@ class Evidence:
         else:
             following = self.normal_functional(power + 1)
         ratio = 2 * abs(laplacian_at_zero(self.dims, power)) / (self.size * following)
-        return float(ratio ** (1 / (self.dims + 2 * power + 2)))
+        return min(float(ratio ** (1 / (self.dims + 2 * power + 2))), self.ceiling.width)
 
     def best_width(self, curvature: float) -> float:
         """Of the round kernel with the least asymptotic error, given the functional of power 2."""
-        return float(
-            (self.dims * self.roughness / (self.size * curvature)) ** (1 / (self.dims + 4))
-        )
+        width = (self.dims * self.roughness / (self.size * curvature)) ** (1 / (self.dims + 4))
+        return min(float(width), self.ceiling.width)
 
     def unit_density(self) -> float:
         """In the data's units."""

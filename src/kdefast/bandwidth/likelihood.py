@@ -33,7 +33,7 @@ def most_likely(found: Study, kernel: Kernel) -> Covariance:
         def sized(width: float) -> Covariance:
             if shape is None:
                 return evidence.kernel(width)
-            return shape * (width / start) ** 2
+            return evidence.ceiling.lowered(shape * (width / start) ** 2)
 
         span = 8 ** (1 / dims)
         floor = evidence.narrowest if shape is None else start * _share_of(evidence.floor, shape)
@@ -41,7 +41,8 @@ def most_likely(found: Study, kernel: Kernel) -> Covariance:
             (start / span, start * span**0.5),
             (start / span**3.5, max(_WIDEST, 25 * start)),
         )
-        width = least_width(lambda w: loss(sized(w), kernel), usual, limits, floor, span**0.2)
+        ratio, ceiling = span**0.2, evidence.ceiling.width
+        width = least_width(lambda w: loss(sized(w), kernel), usual, limits, floor, ratio, ceiling)
         if width == math.inf:
             raise ValueError(
                 '"mlcv" would choose a bandwidth wider than the bulk of this data, to reach a few '
@@ -59,7 +60,7 @@ def most_likely(found: Study, kernel: Kernel) -> Covariance:
         # Near its least, the loss changes by about one over the number of a point's neighbours.
         unit = min(1.0, evidence.own * evidence.room * 4 / width**dims)
         shape = least_matrix(
-            lambda matrix: (loss(matrix) - base) / unit, False, width, evidence.floor, found.form
+            lambda matrix: (loss(matrix) - base) / unit, False, width, evidence, found.form
         )
         if shape is None:
             raise ValueError(_UNBOUNDED)

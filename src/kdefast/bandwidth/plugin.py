@@ -32,7 +32,7 @@ def least_error(found: Study, curvature: Floats) -> Covariance:
         gradient = (bias - variance * np.linalg.inv(matrix)) / 2
         return variance + (bias * smoothing).sum() / 4, gradient
 
-    best = least_matrix(error, True, width, evidence.floor, found.form)
+    best = least_matrix(error, True, width, evidence, found.form)
     return evidence.kernel(width) if best is None else best
 
 

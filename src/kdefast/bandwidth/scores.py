@@ -11,8 +11,9 @@ from kdefast.bandwidth.cross_validation import (
     smoothed_criterion,
 )
 from kdefast.bandwidth.degeneracy import require_spread, require_two_points
+from kdefast.bandwidth.ends import near_ends, require_foldable
 from kdefast.bandwidth.evidence import Evidence
-from kdefast.bandwidth.roughness import relative_roughness
+from kdefast.bandwidth.roughness import own_roughness, relative_roughness
 from kdefast.bandwidth.selectors import SEARCHES
 from kdefast.bandwidth.study import study
 from kdefast.door.sample import Sample
@@ -28,17 +29,18 @@ def _least_squares(sample: Sample, metrics: list[Metric], kernel: Kernel) -> Ite
     require_two_points(sample)
     dims = sample.rows.schema.dims
     # With weights, each point's leave-one-out density has its own total, so it is no pair sum.
-    if kernel is GAUSSIAN and dims <= 2 and sample.weights is None:
+    if kernel is GAUSSIAN and dims <= 2 and sample.weights is None and sample.domain is None:
         for evidence in _in_units_of_each(sample, metrics):
             yield least_squares_criterion(evidence)(1.0) * evidence.unit_density()
         return
     own, stated = 1 / sample.own_size, 1 / sample.n_effective
     for metric in metrics:
         estimate = Estimate(sample, metric, Settings(kernel, 1e-7))
-        others = (relative_roughness(estimate) - own) / (1 - own)
+        itself = 1.0 if stated == own else own_roughness(estimate)  # It cancels if they are equal.
+        others = (relative_roughness(estimate) - own * itself) / (1 - own)
         alone = np.exp(kernel.log_roughness(dims) - metric.log_volume)
         left_out = estimate.leaving_one_out(log=False)
-        yield (stated + (1 - stated) * others) * alone - 2 * sample.mean_of(left_out)
+        yield (stated * itself + (1 - stated) * others) * alone - 2 * sample.mean_of(left_out)
 
 
 def _likelihood(sample: Sample, metrics: list[Metric], kernel: Kernel) -> Iterator[float]:
@@ -47,15 +49,22 @@ def _likelihood(sample: Sample, metrics: list[Metric], kernel: Kernel) -> Iterat
 
 
 def _biased(sample: Sample, metrics: list[Metric], kernel: Kernel) -> Iterator[float]:
-    _require_served("bcv", sample, kernel)
+    _require_served("bcv", sample, metrics, kernel)
     for evidence in _in_units_of_each(sample, metrics):
         yield biased_score(evidence, 1.0) * evidence.unit_density()
 
 
 def _smoothed(sample: Sample, metrics: list[Metric], kernel: Kernel) -> Iterator[float]:
-    _require_served("scv", sample, kernel)
+    _require_served("scv", sample, metrics, kernel)
     require_spread(sample)
-    found = study(sample, "full")
+    require_foldable(sample, "scv")
+    is_walled = not all(end.period for end in near_ends(sample))
+    if is_walled and not all(metric.is_diagonal for metric in metrics):
+        raise NotImplementedError(
+            'the "scv" score cannot allow for a correlated H on data that reaches its bounds. '
+            "Use a diagonal H."
+        )
+    found = study(sample, "diagonal" if is_walled else "full")
     criterion, evidence = smoothed_criterion(found), found.evidence
     for metric in metrics:
         root = evidence.whitening @ np.linalg.inv(metric.whitening())
@@ -66,17 +75,23 @@ def _smoothed(sample: Sample, metrics: list[Metric], kernel: Kernel) -> Iterator
 
 
 def _in_units_of_each(sample: Sample, metrics: list[Metric]) -> Iterator[Evidence]:
-    pairs = BinnedPairs(sample.cloud, sample.weights, sample.total, EXACT)
+    pairs = BinnedPairs(sample.cloud, sample.weights, sample.total, EXACT, sample.domain)
     return (Evidence(sample, pairs, metric.whitening()) for metric in metrics)
 
 
-def _require_served(name: str, sample: Sample, kernel: Kernel) -> None:
+def _require_served(name: str, sample: Sample, metrics: list[Metric], kernel: Kernel) -> None:
     SEARCHES[name].require_dims(sample.rows.schema.dims, "scalar")
     if kernel is not GAUSSIAN:
         raise ValueError(
             f'the "{name}" score is defined for the Gaussian kernel, not {kernel.name}. The "lscv" '
             'and "mlcv" scores serve every kernel.'
         )
+    for interval in sample.domain.intervals if sample.domain else ():
+        if any(metric.scales[interval.axis] > interval.length for metric in metrics):
+            raise ValueError(
+                f'"{name}" scores bandwidths up to the length of a bounded or periodic axis, '
+                f"which is {interval.length:g}."
+            )
 
 
 CRITERIA: dict[str, Scores] = {

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from kdefast.arrays import Floats
+from kdefast.bandwidth.evidence import Evidence
 from kdefast.bandwidth.forms import Form
 
 Curve = Callable[[float], float]
@@ -22,14 +23,16 @@ def least_width(
     limits: tuple[float, float],
     floor: float,
     ratio: float,
+    ceiling: float = math.inf,
 ) -> float:
     """Where the score is least, or 0 or infinity if it is still falling at one of the limits.
 
     The usual range is scanned in steps of a `ratio`, and more while the best is at an end. The
-    scan stops a little above a floor, where the comb of rounded data makes a false dip.
+    scan stops a little above a floor, where the comb of rounded data makes a false dip. A
+    score that is still falling at a `ceiling` below the limit is least there.
     """
     lowest = 1.4 * floor
-    widths, scores = [max(usual[1], lowest * ratio)], []
+    widths, scores = [max(min(usual[1], ceiling), lowest * ratio)], []
     scores.append(score(widths[0]))
     while True:
         best = scores.index(min(scores))
@@ -37,7 +40,7 @@ def least_width(
         if next_down >= max(lowest, limits[0] if best == len(scores) - 1 else usual[0]):
             widths.append(next_down)
             scores.append(score(next_down))
-        elif best == 0 and next_up <= limits[1]:
+        elif best == 0 and next_up <= limits[1] and widths[0] < ceiling:
             widths.insert(0, next_up)
             scores.insert(0, score(next_up))
         else:
@@ -47,7 +50,7 @@ def least_width(
     if best == len(scores) - 1 and next_down < lowest:
         brackets.append((floor, widths[-1] * ratio))
     elif best == 0:
-        return math.inf
+        return ceiling if widths[0] >= ceiling else math.inf
     return min((refined(score, *bracket) for bracket in brackets), default=(0, 0.0))[1]
 
 
@@ -80,7 +83,7 @@ def fixed_width(update: Curve, start: float, ratio: float, most_steps: int) -> f
 
 
 def least_matrix(
-    score: Callable[[Floats], Any], has_gradient: bool, width: float, floor: Floats, form: Form
+    score: Callable[[Floats], Any], has_gradient: bool, width: float, evidence: Evidence, form: Form
 ) -> Floats | None:
     """Descend from a round matrix, over ``floor + T T'`` for triangular T. None if it collapses.
 
@@ -88,6 +91,8 @@ def least_matrix(
     """
     from scipy.optimize import minimize
 
+    floor, ceiling = evidence.floor, evidence.ceiling
+    width = min(width, 0.7 * ceiling.width)  # Above the ceiling there is no slope to follow.
     dims, thinnest = len(floor), (width / _MOST_STRETCH) ** 2
     floor = floor + thinnest / 10 * np.eye(dims)  # No shear makes it singular.
     free = np.tril_indices(dims) if form == "full" else np.diag_indices(dims)
@@ -96,11 +101,13 @@ def least_matrix(
     def objective(entries: Floats) -> Any:
         root = np.zeros((dims, dims))
         root[free] = width * entries.clip(-_MOST_STRETCH, _MOST_STRETCH)
-        found = score(matrix := floor + root @ root.T)
+        found = score(matrix := ceiling.lowered(asked := floor + root @ root.T))
         value, gradient = found if has_gradient else (found, None)
         tried.append((value, matrix))
         # A quarter brings the curvature near 1, which is what the first step takes it to be.
-        return value / 4 if gradient is None else (value / 4, width / 2 * (gradient @ root)[free])
+        if gradient is None:
+            return value / 4
+        return value / 4, width / 2 * (ceiling.pulled_back(asked, gradient) @ root)[free]
 
     # L-BFGS-B would wake BLAS's threads, which then spin beside the core's.
     stop = {"gtol": 1e-6, "xrtol": 1e-5} if has_gradient else {"gtol": 2e-4, "xrtol": 3e-4}

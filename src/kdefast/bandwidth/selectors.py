@@ -1,14 +1,17 @@
 """The table of bandwidth selectors."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from kdefast.bandwidth import cross_validation, diffusion, likelihood, plugin, rules
 from kdefast.bandwidth.degeneracy import require_spread
+from kdefast.bandwidth.ends import alternatives, require_foldable, suits_linear
 from kdefast.bandwidth.evidence import Covariance
 from kdefast.bandwidth.forms import Form, at_least, floored, restricted
 from kdefast.bandwidth.given import metric_of_spread
 from kdefast.bandwidth.modes import spread_within_modes
+from kdefast.bandwidth.seam import unrolled
 from kdefast.bandwidth.study import Study, study
 from kdefast.bandwidth.ties import floors_of, grains_of
 from kdefast.door.sample import Sample
@@ -20,18 +23,31 @@ from kdefast.sums.metric import Metric
 _MOST_DIMS = 32
 
 
+class Selector(ABC):
+    def select(self, sample: Sample, kernel: Kernel, form: Form) -> Metric:
+        """A bandwidth that no seam affects, and that the sample's boundary kernel can use."""
+        seen = unrolled(sample)
+        metric = self._select(seen, kernel, form)
+        if suits_linear(sample, metric, kernel):
+            return metric
+        return self._select(seen, kernel, "diagonal")
+
+    @abstractmethod
+    def _select(self, sample: Sample, kernel: Kernel, form: Form) -> Metric: ...
+
+
 @dataclass(frozen=True)
-class Rule:
+class Rule(Selector):
     """A formula in the data's spread."""
 
     formula: Callable[[Sample], Spread]
 
-    def select(self, sample: Sample, kernel: Kernel, form: Form) -> Metric:
+    def _select(self, sample: Sample, kernel: Kernel, form: Form) -> Metric:
         return metric_of_spread(restricted(self.formula(sample), form), kernel)
 
 
 @dataclass(frozen=True)
-class Search:
+class Search(Selector):
     """A selector that learns from the pairs of points."""
 
     name: str
@@ -39,18 +55,27 @@ class Search:
     most_dims: int = _MOST_DIMS
     is_diagonal: bool = False
     takes_size: bool = True  # Its formulas have a place for an effective size.
+    sums_pairs: bool = True  # For more than a start, so they must count the images.
 
-    def select(self, sample: Sample, kernel: Kernel, form: Form) -> Metric:
+    def _select(self, sample: Sample, kernel: Kernel, form: Form) -> Metric:
+        require_spread(sample)
+        self.require_dims(sample.rows.schema.dims, form)
+        if not self.sums_pairs:
+            return self._search(sample, kernel, form)
+        require_foldable(sample, self.name)
+        ways = alternatives(sample, "diagonal" if self.is_diagonal and form == "full" else form)
+        found = (self._search(seen, kernel, shape) for seen, shape in ways)
+        return max(found, key=lambda metric: metric.log_volume)
+
+    def _search(self, sample: Sample, kernel: Kernel, form: Form) -> Metric:
         """A size that the formulas cannot take acts by the power law. None can take a size above
         the sample's own, at which they would fit the points' own spikes."""
-        require_spread(sample)
         dims, growth = sample.rows.schema.dims, sample.n_effective / sample.own_size
-        self.require_dims(dims, form)
         if sample.weights_are_counts or (growth <= 1 and self.takes_size):
             growth = 1.0
         else:
             require_spread(sample := replace(sample, stated_size=None))
-        found = study(sample, "diagonal" if self.is_diagonal and form == "full" else form)
+        found = study(sample, form)
         evidence, chosen = found.evidence, self.choose(found, kernel)
         if growth != 1:
             chosen = at_least(evidence.matrix(chosen * growth ** (-2 / (dims + 4))), evidence.floor)
@@ -72,11 +97,11 @@ class Search:
             )
 
 
-class Auto:
-    def select(self, sample: Sample, kernel: Kernel, form: Form) -> Metric:
+class Auto(Selector):
+    def _select(self, sample: Sample, kernel: Kernel, form: Form) -> Metric:
         dims = sample.rows.schema.dims
         if dims <= 3:
-            return SEARCHES["sj" if dims == 1 else "plugin"].select(sample, kernel, form)
+            return SEARCHES["sj" if dims == 1 else "plugin"]._select(sample, kernel, form)
         require_spread(sample)
         grains = grains_of(sample)
         deviations, correlation = restricted(spread_within_modes(sample, grains), form)
@@ -95,13 +120,13 @@ SEARCHES = {
         Search("plugin", _for_gaussian(plugin.direct)),
         Search("isj", _for_gaussian(diffusion.improved_sheather_jones), 2, is_diagonal=True),
         Search("lscv", _for_gaussian(cross_validation.least_squares)),
-        Search("mlcv", likelihood.most_likely, 256, takes_size=False),
+        Search("mlcv", likelihood.most_likely, 256, takes_size=False, sums_pairs=False),
         Search("bcv", _for_gaussian(cross_validation.biased), 1),
         Search("scv", _for_gaussian(cross_validation.smoothed)),
     )
 }
 
-SELECTORS: dict[str, Auto | Rule | Search] = {
+SELECTORS: dict[str, Selector] = {
     "auto": Auto(),
     "silverman": Rule(rules.silverman),
     "normal": Rule(rules.normal),

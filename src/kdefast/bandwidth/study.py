@@ -6,11 +6,13 @@ import numpy as np
 
 from kdefast.arrays import Floats
 from kdefast.bandwidth.clusters import find_clusters
+from kdefast.bandwidth.ends import near_ends, ripple_width
 from kdefast.bandwidth.evidence import Evidence
 from kdefast.bandwidth.forms import Form, inverse_root, restricted
 from kdefast.bandwidth.grain import Grain
 from kdefast.bandwidth.modes import spread_within_modes
 from kdefast.bandwidth.robust import NORMAL_IQR, robust_scale
+from kdefast.bandwidth.rules import normal_width
 from kdefast.bandwidth.ties import grains_of, untied
 from kdefast.door.sample import Sample
 from kdefast.pairs.binned import FOR_SELECTION, BinnedPairs
@@ -32,17 +34,26 @@ def study(sample: Sample, form: Form) -> Study:
     """Pilots start from the shape of the whole data or, if that hides them, of its clusters."""
     grains = grains_of(sample)
     sample, floors = untied(sample, grains, form)
-    pairs = _pair_sums(sample)
-    found = _plug_in(sample, pairs, floors, form, _overall_shape(sample, grains))
-    clusters = find_clusters(found.evidence, found.width, found.pilot_width)
-    return _plug_in(sample, pairs, floors, form, *clusters) if clusters else found
+    shape = _overall_shape(sample, grains)
+    pairs = _pair_sums(sample, shape)
+    found = _plug_in(sample, pairs, floors, form, shape)
+    if clusters := find_clusters(found.evidence, found.width, found.pilot_width):
+        return _plug_in(sample, pairs, floors, form, *clusters)
+    if width := ripple_width(found.evidence, found.width):
+        # As for so many normal clusters, in the same room, that this width would suit them.
+        dims = found.evidence.dims
+        share = (width / normal_width(sample)) ** (1 + dims / 4)
+        shape = shape._replace(deviations=share * shape.deviations)
+        return _plug_in(sample, pairs, floors, form, shape, share**-dims)
+    return found
 
 
-def _pair_sums(sample: Sample) -> PairSums:
+def _pair_sums(sample: Sample, shape: Spread) -> PairSums:
     count, dims = sample.cloud.points.shape
-    if dims > 3 or (dims == 3 and count < _FEW_POINTS):
+    if dims > 3 or (dims == 3 and count < _FEW_POINTS and not near_ends(sample, shape)):
         return SummedPairs(sample.cloud, sample.weights, sample.total)
-    return BinnedPairs(sample.cloud, sample.weights, sample.total, FOR_SELECTION[dims - 1])
+    accuracy = FOR_SELECTION[dims - 1]
+    return BinnedPairs(sample.cloud, sample.weights, sample.total, accuracy, sample.domain)
 
 
 def _overall_shape(sample: Sample, grains: list[Grain]) -> Spread:

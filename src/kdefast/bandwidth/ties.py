@@ -74,9 +74,8 @@ def _merged(sample: Sample, grains: list[Grain]) -> Sample:
     masses = np.bincount(labels, None if sample.weights is None else sample.weights[:, 0])
     rows = np.empty(len(masses), np.intp)
     rows[labels] = np.arange(len(points))
-    merged = Sample(
-        sample.subset(rows).rows, masses.astype(np.float64)[:, None], 1.0, sample.total, None
-    )
+    weights = masses.astype(np.float64)[:, None]
+    merged = Sample(sample.subset(rows).rows, weights, 1.0, sample.total, None, sample.domain)
     if sample.n_effective < merged.n_effective:
         merged = replace(merged, stated_size=sample.n_effective)
     return merged if _is_usable(merged) else sample
