@@ -83,6 +83,7 @@ def ripple_width(evidence: Evidence, width: float) -> float | None:
         own *= evidence.whiten(kernel)[1]
         return evidence.overlap(2 * kernel) - 2 * evidence.overlap(kernel) + own
 
-    widths = [width / 2 ** (k + 1) for k in range(_HALVINGS[evidence.dims - 1])]
+    # From narrow to wide, one table of lags serves them all.
+    widths = [width / 2**k for k in range(_HALVINGS[evidence.dims - 1], 0, -1)]
     least, best = min((error(narrower, 2.0), narrower) for narrower in widths)
     return best if least < error(width, 0.0) else None

@@ -11,6 +11,7 @@ from kdefast.domain import Domain, Interval
 from kdefast.door.sample import Sample
 
 _PROBE_SIZE = 2048
+_ROWS_AT_ONCE = 1 << 15  # Temporaries of this size stay in the cache.
 _HARMONICS = (56 / 35, 28 / 35, 8 / 35, 1 / 35)  # Of the kernel (1 + cos)^4, over its mean.
 
 
@@ -26,7 +27,8 @@ def unrolled(sample: Sample) -> Sample:
             seam -= period
         if seam > cloud.low[axis]:
             points = points.copy(order="F") if points is cloud.points else points
-            points[:, axis] += period * (points[:, axis] < seam)
+            for values in np.array_split(points[:, axis], 1 + len(points) // _ROWS_AT_ONCE):
+                values += period * (values < seam)
         intervals.append(Interval(axis, seam, seam + period, period))
     rows = sample.rows if points is cloud.points else replace(sample.rows, cloud=Cloud.of(points))
     return replace(sample, rows=rows, domain=Domain(tuple(sorted(intervals))))
