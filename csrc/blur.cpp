@@ -14,6 +14,13 @@ constexpr Index kRun = 256;
 constexpr Index kMostCopiedNodes = 1 << 25;
 constexpr Index kSlack = 8;  // Nodes by which a batch's reach may exceed one point's.
 
+void locate(const Blur& lattice, const Points& points, double (*places)[kRun]) {
+  loops().transform(points, lattice.frame, places[0], kRun);
+  for (Index axis = 0; axis < points.dims; ++axis) {
+    for (Index i = 0; i < points.count; ++i) places[axis][i] -= lattice.corner[axis];
+  }
+}
+
 // The sources' rows, cube by cube.
 Buffer<Index> sorted_rows(const Blur& lattice, const Points& points) {
   Index side = 4, cubes[kMaxLatticeDims], total;
@@ -29,7 +36,7 @@ Buffer<Index> sorted_rows(const Blur& lattice, const Points& points) {
     double places[kMaxLatticeDims][kRun];
     for (; begin < end; begin += kRun, keys += kRun) {
       const Index count = std::min(kRun, end - begin);
-      loops().transform(points.slice(begin, begin + count), lattice.frame, places[0], kRun);
+      locate(lattice, points.slice(begin, begin + count), places);
       std::fill_n(keys, count, 0);
       for (Index axis = 0; axis < points.dims; ++axis) {
         const double per_side = 1.0 / side, last = cubes[axis] - 1;
@@ -50,7 +57,7 @@ Buffer<Index> sorted_rows(const Blur& lattice, const Points& points) {
 void blur_run(const Blur& lattice, const Sources& sources, const Index* rows, Index count) {
   const Index dims = sources.points.dims;
   double places[kMaxLatticeDims][kRun], weights[kRun], variances[kRun];
-  loops().transform(sources.points.pick(rows, count), lattice.frame, places[0], kRun);
+  locate(lattice, sources.points.pick(rows, count), places);
   loops().transform(sources.weights.pick(rows, count), kIdentity, weights, kRun);
   for (Index i = 0; i < count; ++i) {
     variances[i] = lattice.widest / sources.points.squeezes[rows[i]] - lattice.kept;

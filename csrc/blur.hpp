@@ -5,14 +5,16 @@
 
 namespace kdefast {
 
-// A C-ordered array of nodes at whole coordinates, after the frame.
+// A C-ordered array of nodes, at the whole values of frame(x) - corner.
 struct Blur {
   double* nodes;
   Index shape[kMaxLatticeDims];
   Frame frame;
+  double corner[kMaxLatticeDims];
   // A point with the squeeze s has the variance widest / s - kept, in squared steps.
   double widest, kept;
-  double reach;  // In standard deviations.
+  double reach;     // In standard deviations.
+  bool is_precise;  // Otherwise each axis may err by 5e-9.
 };
 
 // Points that are near each other, which share their passes over the nodes.
@@ -24,7 +26,7 @@ struct BlurBatch {
   Index first[kMaxLatticeDims], last[kMaxLatticeDims];  // Of the nodes that any of them reaches.
 };
 
-// Sets each node to the sum of the sources' weights times their normal densities there. All their
+// Sets each node to the sum of weight / squeeze^(d/2) times each source's normal density. All their
 // Gaussians must fit on the lattice, with eight nodes to spare along its last axis.
 void blur(const Blur& lattice, const Sources& sources);
 

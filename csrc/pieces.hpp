@@ -5,7 +5,7 @@
 
 namespace kdefast {
 
-constexpr Index kMostPieceTerms = 16;
+constexpr Index kMostPieceTerms = 13;
 
 // Piece k starts at knots[k] and ends at knots[k + 1], across which t goes from -1 to 1. Its
 // coefficient of t^j is coefficients[k * terms + j]. Beyond the ends the function is constant.
@@ -25,7 +25,8 @@ struct PieceFinder {
 
   KDEFAST_INLINE Index bucket(double key) const {
     const double place = (key - keys[0]) * per_bucket;
-    return place > 0 ? (place < buckets ? static_cast<Index>(place) : buckets - 1) : 0;
+    const double last = buckets - 1, past_first = place > 0 ? place : 0;
+    return static_cast<Index>(past_first < last ? past_first : last);
   }
 
   KDEFAST_INLINE Index operator()(double key) const {

@@ -10,12 +10,11 @@ namespace {
 
 constexpr Index kLeavesPerTask = 64;
 
-// Whether a leaf is so many copies of one kernel that they are stored once.
+// Whether a leaf is so many copies of one kernel that they can be stored once.
 bool is_repeated_point(const Node& leaf, const Partition& order, const double* squeezes) {
   const Index *first = &order.rows[leaf.begin], *last = first + (leaf.end - leaf.begin);
-  return last - first > kBlockSize && (!squeezes || std::all_of(first, last, [&](Index row) {
-           return squeezes[row] == squeezes[*first];
-         }));
+  const auto is_alike = [&](Index row) { return squeezes[row] == squeezes[*first]; };
+  return last - first > kBlockSize && (!squeezes || std::all_of(first, last, is_alike));
 }
 
 // Pairwise, so that the rounding error of a million equal weights stays near one ulp.
@@ -52,9 +51,9 @@ std::vector<Node> without_repeats(const Partition& order, const double* squeezes
 
 }  // namespace
 
-Tree::Tree(const Sources& sources, const Metric& metric, Index* slots)
+Tree::Tree(const Sources& sources, const Metric& metric, bool merges, Index* slots)
     : dims_(sources.points.dims), columns_(sources.weights.dims) {
-  store(sources, partition(sources.points, metric), slots);
+  store(sources, partition(sources.points, metric), merges, slots);
   measure(metric);
 }
 
@@ -63,9 +62,9 @@ Sources Tree::sources() const {
           {weights_.data(), size_, columns_, 1, size_, nullptr}};
 }
 
-void Tree::store(const Sources& sources, const Partition& order, Index* slots) {
+void Tree::store(const Sources& sources, const Partition& order, bool merges, Index* slots) {
   const double* squeezes = sources.points.squeezes;
-  const std::vector<Node> stored = without_repeats(order, squeezes);
+  const std::vector<Node> stored = merges ? without_repeats(order, squeezes) : order.nodes;
   size_ = stored[0].end;
   points_ = Buffer<double>(dims_ * size_);
   weights_ = Buffer<double>(columns_ * size_);
@@ -81,7 +80,7 @@ void Tree::store(const Sources& sources, const Partition& order, Index* slots) {
                         &points_[kept.begin], size_);
       for (Index j = 0; squeezes && j < kept.end - kept.begin; ++j)
         squeezes_[kept.begin + j] = squeezes[rows[j]];
-      if (is_repeated_point(leaf, order, squeezes)) {
+      if (kept.end - kept.begin < count) {
         for (Index c = 0; c < columns_; ++c) weights_[c * size_ + kept.begin] = total(weights, c);
         for (Index j = 0; j < count; ++j) slots[rows[j]] = kept.begin;
       } else {

@@ -10,12 +10,12 @@
 
 namespace kdefast {
 
-// A copy of some weighted points in a tree of boxes. A point that is repeated more than kBlockSize
-// times is stored once, with the total of its weights.
+// A copy of some weighted points in a tree of boxes. If it merges, a point that is repeated more
+// than kBlockSize times is stored once, with the total of its weights.
 class Tree {
  public:
   // Writes each point's position in the tree to slots[row].
-  Tree(const Sources& sources, const Metric& metric, Index* slots);
+  Tree(const Sources& sources, const Metric& metric, bool merges, Index* slots);
 
   Index size() const { return size_; }
   Sources sources() const;
@@ -33,7 +33,7 @@ class Tree {
                 const Index* skip) const;
 
  private:
-  void store(const Sources& sources, const Partition& order, Index* slots);
+  void store(const Sources& sources, const Partition& order, bool merges, Index* slots);
   void keep_nodes(const std::vector<Node>& nodes, const Node& node, Index to);
   void measure(const Metric& metric);
   Work sum_block(const Summation& summation, Expansions* expansions, const Tree& targets,

@@ -57,4 +57,4 @@ def test_caches_and_callables_are_not_stored():
 
 def test_a_newer_format_is_refused():
     with pytest.raises(ValueError, match="Upgrade kdefast"):
-        KDE.__new__(KDE).__setstate__({"version": 2})
+        KDE.__new__(KDE).__setstate__({"version": 3})

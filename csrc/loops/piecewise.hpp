@@ -1,4 +1,4 @@
-// Piecewise polynomials and their inverses, a vector of values at a time.
+// Piecewise polynomials and their inverses.
 #pragma once
 
 #include "pieces.hpp"
@@ -6,86 +6,118 @@
 
 namespace kdefast::KDEFAST_LEVEL {
 
-// A run of values, each with its piece. A short run is padded with copies of its last value.
-struct PieceRun {
-  static constexpr Index kSize = 8 * kLanes;
-
-  alignas(64) double values[kSize], starts[kSize], ends[kSize];
-  alignas(64) double terms[kMostPieceTerms][kSize];
-  Index found[kSize];
-
-  PieceRun(const Pieces& pieces, const PieceFinder& finder, const double* from, Index count) {
-    for (Index i = 0; i < kSize; ++i) found[i] = finder(values[i] = from[min(i, count - 1)]);
-    for (Index i = 0; i < kSize; ++i) {
-      starts[i] = pieces.knots[found[i]];
-      ends[i] = pieces.knots[found[i] + 1];
-      const double* coefficients = pieces.coefficients + found[i] * pieces.terms;
-      for (Index j = 0; j < pieces.terms; ++j) terms[j][i] = coefficients[j];
-    }
-  }
-};
+// Calls body(Constant<terms>{}), as loops over a known number of terms are several times quicker.
+KDEFAST_INLINE void with_terms(const Pieces& pieces, auto body) {
+  static_assert(kMostPieceTerms == 13);
+  with_constant<1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13>(pieces.terms, body);
+}
 
 // Replaces each value by the function there.
 inline void evaluate_pieces(const Pieces& pieces, const PieceFinder& finder, double* values,
                             Index count) {
-  for (Index begin = 0; begin < count; begin += PieceRun::kSize) {
-    const Index size = min(PieceRun::kSize, count - begin);
-    PieceRun run(pieces, finder, values + begin, size);
-    for (Index i = 0; i < size; i += kLanes) {
-      const Vector start = load(run.starts + i), end = load(run.ends + i);
-      const Vector t = 2 * (min(max(load(run.values + i), start), end) - start) / (end - start) - 1;
-      Vector value{};
-      for (Index j = pieces.terms - 1; j >= 0; --j) value = value * t + load(run.terms[j] + i);
-      store(run.values + i, value);
+  constexpr Index kRun = 256;
+  const PieceFinder find = finder;
+  const double *knots = pieces.knots, *coefficients = pieces.coefficients;
+  for (; count > 0; count -= kRun, values += kRun) {
+    const Index size = min(kRun, count);
+    Index found[kRun] = {};
+    double lengths[kRun];
+    for (Index i = 0; i < size; ++i) {
+      const Index piece = found[i] = find(values[i]);
+      values[i] -= knots[piece];
+      lengths[i] = knots[piece + 1] - knots[piece];
     }
-    for (Index i = 0; i < size; ++i) values[begin + i] = run.values[i];
+    for (Index i = 0; i < size; ++i) values[i] = 2 * min(max(values[i] / lengths[i], 0.0), 1.0) - 1;
+    with_terms(pieces, [&](auto terms) {
+      for (Index i = 0; i < size; ++i) {
+        const double* piece = coefficients + found[i] * terms.value;
+        double value = piece[terms.value - 1];
+#pragma GCC unroll 13
+        for (int j = terms.value - 2; j >= 0; --j) value = value * values[i] + piece[j];
+        values[i] = value;
+      }
+    });
   }
 }
 
-// Newton's method on a piece, kept within a bracket by bisection.
-struct Root {
-  Vector t, low = broadcast(-1), high = broadcast(1);
+// A run of values, each with its piece. A short run is padded with copies of its last value.
+struct PieceRun {
+  static constexpr Index kSize = 8 * kLanes;
 
-  // Returns whether every lane has settled.
-  KDEFAST_INLINE bool improve(const PieceRun& run, Index terms, Index i) {
-    Vector excess{}, slope{};
-    for (Index j = terms - 1; j >= 0; --j) {
-      slope = slope * t + excess;
-      excess = excess * t + load(run.terms[j] + i);
-    }
-    low = excess <= 0 ? t : low;
-    high = excess >= 0 ? t : high;
-    const Vector newton = t - excess / slope, before = t;
-    t = (newton >= low) & (newton <= high) ? newton : (low + high) / 2;
-    return lanes_at_most(max(t - before, before - t), broadcast(1e-12)) == (1 << kLanes) - 1;
+  alignas(64) double values[kSize], starts[kSize], ends[kSize], below[kSize], above[kSize];
+  alignas(64) double terms[kMostPieceTerms][kSize];  // Less the value.
+
+  PieceRun(const Pieces& pieces, const PieceFinder finder, const double* from, Index count) {
+    Index found[kSize];
+    for (Index i = 0; i < kSize; ++i) found[i] = finder(values[i] = from[min(i, count - 1)]);
+    with_terms(pieces, [&](auto known) {
+      for (Index i = 0; i < kSize; ++i) {
+        starts[i] = pieces.knots[found[i]], ends[i] = pieces.knots[found[i] + 1];
+        below[i] = finder.keys[found[i]], above[i] = finder.keys[found[i] + 1];
+        const double* coefficients = pieces.coefficients + found[i] * known.value;
+#pragma GCC unroll 13
+        for (int j = 0; j < known.value; ++j) terms[j][i] = coefficients[j];
+      }
+    });
+    for (Index i = 0; i < kSize; ++i) terms[0][i] -= values[i];
   }
+};
+
+// Newton's method on each piece of a run, kept within a bracket by bisection.
+class Roots {
+ public:
+  static constexpr int kVectors = PieceRun::kSize / kLanes;
+
+  explicit Roots(const PieceRun& run) {
+    for (int v = 0; v < kVectors; ++v) {
+      const Vector below = load(run.below + v * kLanes), above = load(run.above + v * kLanes);
+      const Vector share =
+          (load(run.values + v * kLanes) - below) / max(above - below, broadcast(1e-307));
+      t[v] = 2 * min(max(share, Vector{}), broadcast(1)) - 1;
+      low_[v] = broadcast(-1), high_[v] = broadcast(1);
+    }
+  }
+
+  // Returns whether they have all settled.
+  KDEFAST_INLINE bool improve(const PieceRun& run, Index terms) {
+    Vector excess[kVectors] = {}, slope[kVectors] = {}, moved{};
+    for (Index j = terms - 1; j >= 0; --j) {
+#pragma GCC unroll 8
+      for (int v = 0; v < kVectors; ++v) {
+        slope[v] = slope[v] * t[v] + excess[v];
+        excess[v] = excess[v] * t[v] + load(run.terms[j] + v * kLanes);
+      }
+    }
+#pragma GCC unroll 8
+    for (int v = 0; v < kVectors; ++v) {
+      low_[v] = excess[v] <= 0 ? t[v] : low_[v];
+      high_[v] = excess[v] >= 0 ? t[v] : high_[v];
+      const Vector newton = t[v] - excess[v] / slope[v], middle = (low_[v] + high_[v]) / 2;
+      const Vector next = newton >= low_[v] ? (newton <= high_[v] ? newton : middle) : middle;
+      moved = max(moved, max(next - t[v], t[v] - next));
+      t[v] = next;
+    }
+    return -least_lane(-moved) <= 1e-10;
+  }
+
+  Vector t[kVectors];
+
+ private:
+  Vector low_[kVectors], high_[kVectors];
 };
 
 // Replaces each value by the place where the function has it.
 inline void solve_pieces(const Pieces& pieces, const PieceFinder& finder, double* values,
                          Index count) {
-  constexpr int kMostSteps = 100, kVectors = PieceRun::kSize / kLanes;
+  constexpr int kMostSteps = 100;
   for (Index begin = 0; begin < count; begin += PieceRun::kSize) {
     const Index size = min(PieceRun::kSize, count - begin);
     PieceRun run(pieces, finder, values + begin, size);
-    alignas(64) double guesses[PieceRun::kSize];
-    for (Index i = 0; i < PieceRun::kSize; ++i) {
-      const double* levels = finder.keys + run.found[i];
-      guesses[i] = (run.values[i] - levels[0]) / max(levels[1] - levels[0], 5e-324);
-      run.terms[0][i] -= run.values[i];
-    }
-    Root roots[kVectors];
-    for (int v = 0; v < kVectors; ++v) {
-      roots[v].t = 2 * min(max(load(guesses + v * kLanes), Vector{}), broadcast(1)) - 1;
-    }
-    for (unsigned open = (1 << kVectors) - 1, step = 0; open && step < kMostSteps; ++step) {
-      for (int v = 0; v < kVectors; ++v) {
-        if (open >> v & 1) open ^= roots[v].improve(run, pieces.terms, v * kLanes) << v;
-      }
-    }
-    for (int v = 0; v < kVectors; ++v) {
+    Roots roots(run);
+    for (int step = 0; step < kMostSteps && !roots.improve(run, pieces.terms);) ++step;
+    for (int v = 0; v < Roots::kVectors; ++v) {
       const Vector start = load(run.starts + v * kLanes), end = load(run.ends + v * kLanes);
-      store(run.values + v * kLanes, start + (roots[v].t + 1) / 2 * (end - start));
+      store(run.values + v * kLanes, start + (roots.t[v] + 1) / 2 * (end - start));
     }
     for (Index i = 0; i < size; ++i) values[begin + i] = run.values[i];
   }

@@ -96,6 +96,7 @@ class Tree:
         weights: _Floats | None,
         metric: Metric,
         squeezes: _Floats | None = None,
+        merges: bool = True,
     ) -> None: ...
     @property
     def size(self) -> int: ...
@@ -173,10 +174,12 @@ def blur(
     weights: _Floats | None,
     squeezes: _Floats,
     frame: Frame,
+    corner: Sequence[float],
     shape: Sequence[int],
     widest: float,
     kept: float,
     reach: float,
+    is_precise: bool,
 ) -> _Floats:
     """The nodes, in that shape; see csrc/blur.hpp."""
 

@@ -79,7 +79,7 @@ cdef extern from "tree.hpp" namespace "kdefast" nogil:
         Expansions(Index nodes, Sources, double rtol, double farthest, Index most_terms) except +
 
     cdef cppclass Tree:
-        Tree(Sources, Metric, Index* slots) except +
+        Tree(Sources, Metric, bool merges, Index* slots) except +
         Index size()
         Sources sources()
         Index node_count()
@@ -174,7 +174,9 @@ cdef extern from "blur.hpp" namespace "kdefast" nogil:
         double* nodes
         Index shape[3]
         Frame frame
+        double corner[3]
         double widest, kept, reach
+        bool is_precise
 
     void blur(Blur, Sources) except +
 

@@ -17,6 +17,7 @@ from kdefast.time_axes import time_nodes
 # the most.
 _USUAL, _ROOMY, _MOST = (1024, 256, 64), (8192, 1024, 128), (1 << 18, 2048, 256)
 _LEFT_OUT = 0.005  # Of the weight, at most.
+_DEPTH = 8.0  # A grid ends where a kernel is down to exp(-this): four Gaussian bandwidths.
 
 
 def choose_axes(model: Model, sizes: list[int] | None, limits: Ends) -> list[NDArray[Any]]:
@@ -64,15 +65,17 @@ def _ends(
     if low is not None and high is not None:
         return low, high
     sample = model.sample
-    first, last = model.covering(axis, sample.cloud.low[axis], sample.cloud.high[axis])
+    first, last = model.covering(axis, sample.cloud.low[axis], sample.cloud.high[axis], _DEPTH)
     span = last - first
 
     def is_worth_it(start: float, end: float) -> bool:
         return end - start <= max(resolvable, span / 2) or end - start <= tolerable < span
 
     # A rough look comes first, as the exact one takes several passes over the data.
-    if span > resolvable and is_worth_it(*model.covering(axis, *_bulk(model, axis, roughly=True))):
-        bulk = model.covering(axis, *_bulk(model, axis, roughly=False))
+    if span > resolvable and is_worth_it(
+        *model.covering(axis, *_bulk(model, axis, roughly=True), _DEPTH)
+    ):
+        bulk = model.covering(axis, *_bulk(model, axis, roughly=False), _DEPTH)
         first, last = bulk if is_worth_it(*bulk) else (first, last)
     if origin := sample.rows.schema.origin:
         first, last = first + origin[axis], last + origin[axis]

@@ -1,22 +1,26 @@
 """From kernel sums to densities: normalisation, logarithms and leaving one out."""
 
 import math
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from kdefast.arrays import Cloud, Floats
+from kdefast.arrays import Cloud, Floats, probe_rows
 from kdefast.bounded.confined import Confined
 from kdefast.bounded.folded import Folded, own_images
-from kdefast.domain import Domain
+from kdefast.bounded.linear import LocalLinear
 from kdefast.door.options import read_name, read_tolerances
 from kdefast.door.sample import Sample
 from kdefast.kernels import KERNELS_AND_ALIASES, Kernel
 from kdefast.sums.metric import Metric
 from kdefast.sums.planner import METHOD_NAMES, planner
-from kdefast.sums.problem import Request, Sources, Sums
+from kdefast.sums.problem import Offer, PlannedSums, Request, Sources, Sums
+from kdefast.sums.slopes import mapped
+from kdefast.sums.varied import Varied
 
-EDGE_DEPTH = 8.0  # A grid ends where a kernel is down to exp(-this): four Gaussian bandwidths.
+# The derivatives that an estimate has, but at single points. With the other kernels it has one.
+_SMOOTHNESS = {"uniform": 0, "gaussian": 2, "biweight": 2, "triweight": 2, "tricube": 2}
 
 
 class Settings(NamedTuple):
@@ -36,16 +40,29 @@ def read_settings(kernel: Any, rtol: Any, atol: Any, method: Any) -> Settings:
 class Estimate:
     """A sample under a kernel and a bandwidth. It is a `Model`."""
 
-    def __init__(self, sample: Sample, metric: Metric, settings: Settings) -> None:
-        self.sample, self.metric = sample, metric
+    def __init__(
+        self, sample: Sample, metric: Metric, settings: Settings, factors: Floats | None = None
+    ) -> None:
+        """`factors`, of at least 1, widen each sample's kernel. There is then no domain."""
+        self.sample, self.metric, self.factors = sample, metric, factors
         self.kernel, self.rtol, self.atol, self.method = settings
         self.metric.require_measurable(sample.cloud, "data")
         #: The log of the density at the centre of a kernel that has all the weight.
         self.log_peak = self.kernel.log_peak(len(self.metric.scales)) - self.metric.log_volume
-        self.sources = Sources(
-            sample.cloud, sample.weights, [sample.total], self.metric, self.kernel
-        )
-        self.sums: Sums = _sums_of(self.sources, sample.domain, self.method, self.rtol)
+        self.sources = Sources(sample.cloud, sample.weights, [sample.total], metric, self.kernel)
+        self.linear: LocalLinear | None = None
+        self.sums: Sums
+        if factors is not None:
+            self.sums = Varied(self.sources, factors)
+        elif (domain := sample.domain) is None:
+            self.sums = planner(self.sources, self.method, self.rtol)
+        elif domain.is_linear:
+            self.linear = LocalLinear(self.sources, domain, self.method, self.rtol)
+            self.sums = Confined(domain, self.linear)
+        else:
+            self.sums = Confined(
+                domain, Folded(self.sources, domain.intervals, self.method, self.rtol)
+            )
 
     @property
     def settings(self) -> Settings:
@@ -71,11 +88,35 @@ class Estimate:
             request.peak = math.exp(math.log(peak) - self.log_peak) * self.sample.total
         return self.normalise(self.sums.sum(request)[0], self.sample.total)
 
-    def widths(self) -> list[float]:
-        return self.metric.section_widths()
+    def derivatives(self, targets: Cloud, order: int) -> Floats:
+        """The d rows of the gradient, or the d * d of the Hessian."""
+        if order > _SMOOTHNESS.get(self.kernel.name, 1):
+            raise ValueError(
+                f"the {self.kernel.name} kernel makes an estimate that has no "
+                f"{'gradient' if order == 1 else 'Hessian'}: {'it' if order == 1 else 'its slope'} "
+                "jumps. Use a smoother kernel, such as the Gaussian or the biweight."
+            )
+        slopes = self.sums.sum(replace(self.request(targets), order=order, atol=[0.0]))[1:]
+        return mapped(self.normalise(slopes, self.sample.total), self.metric.whitening().T)[
+            -(len(targets.low) ** order) :
+        ]
 
-    def covering(self, axis: int, first: float, last: float) -> tuple[float, float]:
-        reach = self.kernel.radius(EDGE_DEPTH) * self.metric.scales[axis]
+    def explain(self, targets: Cloud) -> Offer:
+        return cast(PlannedSums, self.sums).explain(self.request(targets))
+
+    def widths(self) -> list[float]:
+        if self.factors is None:
+            return self.metric.section_widths()
+        narrow = np.quantile(self.factors[probe_rows(len(self.factors), 1024)], 0.05)
+        return [float(narrow) * width for width in self.metric.section_widths()]
+
+    def covering(self, axis: int, first: float, last: float, depth: float) -> tuple[float, float]:
+        reach = self.kernel.radius(depth) * self.metric.scales[axis]
+        if self.factors is not None:
+            values = self.sample.cloud.points[:, axis]
+            reaches = reach * self.factors * ((first <= values) & (values <= last))
+            values = values.clip(first, last)
+            return float((values - reaches).min()), float((values + reaches).max())
         if not (interval := self.sample.domain and self.sample.domain.on_axis(axis)):
             return first - reach, last + reach
         if interval.period:
@@ -113,7 +154,7 @@ class Estimate:
     def _own_kernels(self) -> Floats | float:
         """What a sample of weight 1 adds to the sum at its own place."""
         if not (domain := self.sample.domain):
-            return 1.0
+            return 1.0 if self.factors is None else self.factors**-self.sources.dims
         reach = self.kernel.reach(max(self.rtol, 1e-16) / 1000)
         reaches = [reach * self.metric.scales[interval.axis] for interval in domain.intervals]
         return 1 + own_images(self.sources, domain.intervals, self.sample.cloud.points, reaches)
@@ -133,9 +174,3 @@ class Estimate:
             if np.isinf(sums).any():
                 raise OverflowError("the density is too large for float64. Use logpdf.")
         return sums
-
-
-def _sums_of(sources: Sources, domain: Domain | None, method: str, rtol: float) -> Sums:
-    if domain is None:
-        return planner(sources, method, rtol)
-    return Confined(domain, Folded(sources, domain.intervals, method, rtol))

@@ -68,12 +68,14 @@ def make_grid(model: Model, size: Any, limits: Any) -> Grid:
     local = axes
     if schema.origin or schema.times:
         local = [schema.measure_axis(nodes, axis) for axis, nodes in enumerate(axes)]
-    shape = list(map(len, local))
+    return Grid(tuple(axes), values_on(model, local), _share_inside(sample, *_corners(local)))
+
+
+def values_on(model: Model, axes: list[Floats]) -> Floats:
+    shape = list(map(len, axes))
     if math.prod(shape) * len(shape) <= _SLAB_VALUES:
-        values = _slab(model, local, 0.0).reshape(shape)
-    else:
-        values = _by_slabs(model, local, shape)
-    return Grid(tuple(axes), values, _share_inside(sample, *_corners(local)))
+        return _slab(model, axes, 0.0).reshape(shape)
+    return _by_slabs(model, axes, shape)
 
 
 def _corners(axes: list[Floats]) -> tuple[list[float], list[float]]:
@@ -108,17 +110,7 @@ def _slab(model: Model, axes: list[Floats], known_peak: float) -> Floats:
         points = axes[0][:, None]
     else:
         points = np.stack(np.meshgrid(*axes, indexing="ij", copy=False)).reshape(len(axes), -1).T
-    nodes = Cloud(points, *_corners(axes))
-    # Times lie on whole ticks, and the 2-D sweep of compact kernels takes nodes to be exactly even.
-    may_sweep = len(axes) == 2 and not model.kernel.decays
-    if may_sweep and model.sample.rows.schema.times and not all(map(_is_even, axes)):
-        return model.at(nodes, False)
-    return model.on_grid(nodes, axes, known_peak)
-
-
-def _is_even(axis: Floats) -> bool:
-    error = abs(axis - np.linspace(axis[0], axis[-1], len(axis))).max()
-    return bool(error <= 8 * math.ulp(max(-axis[0], axis[-1])))
+    return model.on_grid(Cloud(points, *_corners(axes)), axes, known_peak)
 
 
 def _share_inside(sample: Sample, low: list[float], high: list[float]) -> float:

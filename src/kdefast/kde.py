@@ -1,7 +1,7 @@
 """The kernel density estimator, and its one-shot form."""
 
-from collections.abc import Sequence
-from typing import Any, TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,20 +9,20 @@ from numpy.typing import ArrayLike
 from kdefast import pickling
 from kdefast.arrays import Floats
 from kdefast.bandwidth.resolve import Bandwidth, resolve_bandwidth
-from kdefast.cumulative import Cumulative
+from kdefast.distribution.law import EstimateLaw
+from kdefast.distribution.slices import conditional, marginal
 from kdefast.door.bounds import Bounds, Period, confined
-from kdefast.door.options import read_nan_policy, read_probabilities
-from kdefast.door.points import Targets, read_targets
+from kdefast.door.options import read_nan_policy
+from kdefast.door.points import read_axes, read_place, read_targets
 from kdefast.door.sample import Sample, read_sample
 from kdefast.estimate import Estimate, Settings, read_settings
+from kdefast.estimators.base import Limits, Size
+from kdefast.estimators.shape import Shaped
 from kdefast.grid import Grid, make_grid
 from kdefast.sums.planner import Plan
 
-Size: TypeAlias = int | Sequence[int] | None
-Limits: TypeAlias = ArrayLike | Sequence[float | Sequence[float | None] | None] | None
 
-
-class KDE:
+class KDE(Shaped):
     """A kernel density estimate, ``f(x) = sum_i w_i K(H^(-1/2) (x - x_i)) / sqrt(det H)``.
 
     It is immutable, holds its own copy of the data, pickles, and may be shared between threads.
@@ -31,7 +31,8 @@ class KDE:
     Parameters
     ----------
     data : array_like, shape (n,) or (n, d)
-        One row per point: an array, a list, or a pandas or Polars series or frame.
+        One row per point: an array, a list, or a pandas or Polars series or frame. Dates and
+        durations are read as seconds.
     bandwidth : float, array_like, str or callable
         A number h, one number per axis, or the matrix H (``h^2 I`` for a number). h is the standard
         deviation of a Gaussian kernel and the radius of a compact one. Or the name of a selector:
@@ -44,6 +45,13 @@ class KDE:
     n_effective : float, optional
         The sample size that selectors use, by default ``sum(w)^2 / sum(w^2)``. With
         ``weights.sum()``, the weights are counts and act as repeated rows.
+    bounds : (low, high), one such pair per axis, or a mapping from axes to pairs, optional
+        Where the density can be; None is no bound. Outside them it is 0, and its mass is still 1.
+    period : float, one per axis, or a mapping from axes to them, optional
+        Of an angle or a time of day; None for an axis that has none.
+    boundary : {"reflect", "linear"}
+        How the estimate meets a bound. Reflection makes it level there. The local linear kernel
+        follows a slope, at the price of more noise.
     rtol, atol : float
         Every density is within ``atol + rtol * exact`` of the exact sum.
     method : {"auto", "direct", "tree", "binned", "fgt"}
@@ -59,7 +67,7 @@ class KDE:
     array([0.2144, 0.0501])
     """
 
-    __slots__ = ("__weakref__", "_cumulative", "_estimate")
+    __slots__ = ()
 
     def __init__(
         self,
@@ -79,114 +87,50 @@ class KDE:
     ) -> None:
         sample = read_sample(data, weights, n_effective, read_nan_policy(nan_policy), own=True)
         sample = confined(sample, bounds, period, boundary)
-        self._estimate = _estimate(sample, bandwidth, read_settings(kernel, rtol, atol, method))
-        self._cumulative: Cumulative | None = None
+        self._set(_estimate(sample, bandwidth, read_settings(kernel, rtol, atol, method)))
 
     @property
     def bandwidth(self) -> float | Floats:
         """h in one dimension, and otherwise H. Passing it back gives the same estimate."""
-        return self._estimate.metric.as_bandwidth()
+        return self._model.metric.as_bandwidth()
 
     @property
     def H(self) -> Floats:
         """The (d, d) bandwidth matrix."""
-        return self._estimate.metric.matrix()
+        return self._model.metric.matrix()
 
-    @property
-    def kernel(self) -> str:
-        """The kernel's name."""
-        return self._estimate.kernel.name
-
-    @property
-    def n_effective(self) -> float:
-        """The effective sample size."""
-        return self._estimate.sample.n_effective
-
-    def pdf(self, points: ArrayLike | None = None, *, leave_one_out: bool = False) -> Floats:
-        """The density, within ``atol + rtol * exact`` at every point.
-
-        Parameters
-        ----------
-        points : array_like, shape (..., d), optional
-            For (n,) data, any shape. By default the samples themselves, with one result for each
-            row of the data and NaN for one that was omitted.
-        leave_one_out : bool
-            At each sample, use the estimate made without it.
-
-        Returns
-        -------
-        ndarray, shape (...)
+    def marginal(self, axes: Any | Sequence[Any]) -> Self:
+        """The estimate of one axis or of several, by position or name. For the Gaussian kernel.
 
         Examples
         --------
         >>> import kdefast
-        >>> kde = kdefast.KDE([[0, 0], [0, 1], [3, 0]], bandwidth=1)
-        >>> kde.pdf([[0, 0.5], [3, 3]]).round(4)
-        array([0.0942, 0.0007])
-        >>> kde.pdf(leave_one_out=True).round(4)
-        array([0.0492, 0.0488, 0.0014])
+        >>> kdefast.KDE([[0, 0], [0, 1], [3, 0]], bandwidth=1).marginal(0).pdf([0, 3]).round(4)
+        array([0.2674, 0.1359])
         """
-        return self._evaluate(points, leave_one_out, log=False)
-
-    def logpdf(self, points: ArrayLike | None = None, *, leave_one_out: bool = False) -> Floats:
-        """The log of the density, within ``rtol`` however far from the data. Arguments as `pdf`.
-
-        Examples
-        --------
-        >>> import kdefast
-        >>> kdefast.KDE([0.0, 1.0], bandwidth=0.1).logpdf([0.5, 101.0]).round(2)
-        array([-1.1120000e+01, -4.9999931e+05])
-        """
-        return self._evaluate(points, leave_one_out, log=True)
-
-    def cdf(self, points: ArrayLike) -> Floats:
-        """The probability of at most each point, in one dimension. Either tail is within ``rtol``.
-
-        Examples
-        --------
-        >>> import kdefast
-        >>> kdefast.KDE([0.0, 4.0], bandwidth=1, kernel="uniform").cdf([-0.5, 2, 9])
-        array([0.125, 0.5  , 1.   ])
-        """
-        cumulative = self._distribution()
-        targets = read_targets(points, self._estimate.sample.rows.schema, endless=True)
-        return targets.arrange(
-            cumulative.below(targets.cloud.points[:, 0]) if targets.cloud else np.empty(0)
+        is_one = not np.iterable(axes) or isinstance(axes, str)
+        return self._of(
+            marginal(self._model, read_axes([axes] if is_one else axes, self._schema), is_one)
         )
 
-    def ppf(self, q: ArrayLike) -> Floats:
-        """The inverse of `cdf`, at probabilities from 0 to 1 in any shape.
+    def conditional(self, values: Mapping[Any, Any]) -> Self:
+        """The estimate of the other axes, given ``{axis: value}``. For the Gaussian kernel.
 
         Examples
         --------
         >>> import kdefast
-        >>> kdefast.KDE([0.0, 4.0], bandwidth=1, kernel="uniform").ppf([0, 0.125, 0.75]).round(6)
-        array([-1. , -0.5,  4. ])
+        >>> kde = kdefast.KDE([[0, 0], [0, 1], [3, 10]], bandwidth=0.5)
+        >>> print(kde.conditional({0: 0}).mean.round(4), kde.conditional({0: 3}).mean.round(4))
+        0.5 10.0
         """
-        cumulative, shares = self._distribution(), read_probabilities(q, "q")
-        (origin,) = self._estimate.sample.rows.schema.origin or [0.0]
-        return (cumulative.quantiles(shares.ravel()) + origin).reshape(shares.shape)[()]
-
-    def grid(self, size: Size = None, limits: Limits = None) -> Grid:
-        """The density on a regular grid, within ``atol + rtol * (its largest value)``.
-
-        Parameters
-        ----------
-        size : int or sequence of int, optional
-            The nodes along each axis. By default, enough for a step finer than the bandwidth.
-        limits : (low, high) or one such pair per axis, optional
-            The first and last nodes; None stands for a default. Data outside them still counts. By
-            default they cover the data and the kernel's reach, less far stragglers that hold at
-            most 0.5% of the weight.
-
-        Examples
-        --------
-        >>> import kdefast
-        >>> kde = kdefast.KDE([[0, 0], [0, 1], [3, 0]], bandwidth=1)
-        >>> kde.grid(size=(50, 40)).values.shape
-        (50, 40)
-        """
-        return make_grid(self._estimate, size, limits)
+        if not isinstance(values, Mapping):
+            raise TypeError(f"conditional takes a mapping such as {{0: 1.5}}, not {values!r:.60}.")
+        schema, axes = self._schema, read_axes(values, self._schema)
+        if len(axes) == schema.dims:
+            raise ValueError("the condition leaves no axis free. For a density there, use pdf.")
+        pairs = zip(axes, values.values(), strict=True)
+        fixed = {axis: read_place(value, "the condition", schema, axis) for axis, value in pairs}
+        return self._of(conditional(self._model, fixed))
 
     def plan(self, points: ArrayLike | None = None) -> Plan:
         """How ``pdf(points)`` would be served now. To find out, it may build a tree.
@@ -198,44 +142,30 @@ class KDE:
         >>> kde.plan().method, kde.plan([0.0]).method
         ('binned', 'direct')
         """
-        estimate = self._estimate
-        cloud = estimate.sample.cloud if points is None else self._read(points).cloud
-        if cloud is None:
-            return Plan("direct", 0.0, {})
-        return Plan.of(estimate.sums.explain(estimate.request(cloud)))
+        estimate = self._model
+        cloud = (
+            estimate.sample.cloud if points is None else read_targets(points, self._schema).cloud
+        )
+        return Plan("direct", 0.0, {}) if cloud is None else Plan.of(estimate.explain(cloud))
 
-    def _distribution(self) -> Cumulative:
-        self._cumulative = self._cumulative or Cumulative(self._estimate)
-        return self._cumulative
+    @classmethod
+    def _of(cls, estimate: Estimate) -> Self:
+        kde = cls.__new__(cls)
+        kde._set(estimate)
+        return kde
 
-    def _read(self, points: ArrayLike) -> Targets:
-        return read_targets(points, self._estimate.sample.rows.schema)
-
-    def _evaluate(self, points: ArrayLike | None, leave_one_out: bool, log: bool) -> Floats:
-        estimate, rows = self._estimate, self._estimate.sample.rows
-        if points is not None:
-            if leave_one_out:
-                raise ValueError("leave_one_out applies at the samples, so it takes no points.")
-            targets = self._read(points)
-            return targets.arrange(
-                estimate.at(targets.cloud, log) if targets.cloud else np.empty(0)
-            )
-        kept = estimate.leaving_one_out(log) if leave_one_out else estimate.at(rows.cloud, log)
-        values = Targets(rows.cloud, (rows.count,), rows.kept).arrange(kept)
-        if rows.weightless and rows.weightless.cloud:
-            values[rows.weightless.usable] = estimate.at(rows.weightless.cloud, log)
-        return values
+    def _set(self, estimate: Estimate) -> None:
+        self._model, self._law, self._modes = estimate, EstimateLaw(estimate), None
 
     def __getstate__(self) -> dict[str, Any]:
-        return pickling.state_of(self._estimate)
+        return pickling.state_of(self._model.sample, self._model.metric, self._model.settings)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._estimate, self._cumulative = pickling.estimate_from(state), None
+        self._set(Estimate(*pickling.parts_from(state)))
 
     def __repr__(self) -> str:
-        count, dims = self._estimate.sample.cloud.points.shape
-        scales = np.array2string(np.array(self._estimate.metric.scales), precision=4, threshold=6)
-        return f"<KDE of {count} points in {dims}-D, {self.kernel} kernel, scales {scales}>"
+        scales = np.array2string(np.array(self._model.metric.scales), precision=4, threshold=6)
+        return self._summary(f"scales {scales}")
 
 
 def density(

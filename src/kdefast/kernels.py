@@ -11,7 +11,7 @@ import numpy as np
 from kdefast import _core
 from kdefast.arrays import Floats, Indices
 
-TABULATED = 9  # The code of any kernel that has a table.
+_TABULATED = 9  # The code of any kernel that has a table.
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +26,18 @@ class Kernel:
     radius: Callable[[Any], Any]
     decays: bool  # Exponentially; otherwise the support is r <= 1.
     has_cusp: bool  # It is not smooth in r^2, so it needs a square root.
+    powers: tuple[int, int] | None = None  # (a, b), if k(r) is (1 - r^a)^b.
     table: Floats | None = None  # Of a tabulated profile, at even steps from r = 0 to 1.
 
     def reach(self, level: float) -> float:
         """A radius beyond which k(r) <= level."""
         return float(self.radius(-math.log(level)))
+
+    def tabulated(self, table: Floats) -> "Kernel":
+        """For sums with another profile. The integrals stay this one's."""
+        return Kernel(
+            "tabulated", _TABULATED, self.log_moment, lambda depth: 1.0, False, True, None, table
+        )
 
     def profile(self, radii: Floats, log: bool = False) -> Floats:
         """k(r) or its log, to rounding."""
@@ -103,10 +110,10 @@ def _cosine_moment(m: int, p: int) -> float:
     return math.log(math.fsum(terms) / (m * p))
 
 
-def _compact(
-    name: str, code: int, log_moment: Callable[[int, int], float], has_cusp: bool = False
-) -> Kernel:
-    return Kernel(name, code, log_moment, lambda depth: 1.0, False, has_cusp)
+def _polynomial(name: str, code: int, a: int, b: int) -> Kernel:
+    has_cusp = a % 2 == 1 and b > 0
+    log_moment = partial(_polynomial_moment, a, b)
+    return Kernel(name, code, log_moment, lambda depth: 1.0, False, has_cusp, (a, b))
 
 
 GAUSSIAN = Kernel("gaussian", 0, _gaussian_moment, lambda depth: (2 * depth) ** 0.5, True, False)
@@ -115,13 +122,13 @@ KERNELS = {
     kernel.name: kernel
     for kernel in (
         GAUSSIAN,
-        _compact("epanechnikov", 1, partial(_polynomial_moment, 2, 1)),
-        _compact("uniform", 2, partial(_polynomial_moment, 1, 0)),
-        _compact("triangular", 3, partial(_polynomial_moment, 1, 1), has_cusp=True),
-        _compact("biweight", 4, partial(_polynomial_moment, 2, 2)),
-        _compact("triweight", 5, partial(_polynomial_moment, 2, 3)),
-        _compact("tricube", 6, partial(_polynomial_moment, 3, 3), has_cusp=True),
-        _compact("cosine", 7, _cosine_moment),
+        _polynomial("epanechnikov", 1, 2, 1),
+        _polynomial("uniform", 2, 1, 0),
+        _polynomial("triangular", 3, 1, 1),
+        _polynomial("biweight", 4, 2, 2),
+        _polynomial("triweight", 5, 2, 3),
+        _polynomial("tricube", 6, 3, 3),
+        Kernel("cosine", 7, _cosine_moment, lambda depth: 1.0, False, False),
         Kernel("exponential", 8, _exponential_moment, lambda depth: depth, True, True),
     )
 }

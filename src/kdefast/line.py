@@ -1,77 +1,140 @@
-"""Integrals of a one-dimensional estimate, by quadrature over pieces on which it is smooth."""
+"""A one-dimensional estimate, cut into pieces on which it is as good as a polynomial."""
 
 import math
 from collections.abc import Callable
-from functools import cache
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from kdefast import _core
 from kdefast.arrays import Cloud, Floats
-from kdefast.estimate import Estimate
-from kdefast.kernels import GAUSSIAN
+from kdefast.domain import Interval, folded
+from kdefast.estimate import Estimate, Settings
+from kdefast.kernels import GAUSSIAN, Kernel
+from kdefast.pieces import even_knots, knots_round, quadrature
 from kdefast.runs import Runs
 from kdefast.sums.metric import Metric
-from kdefast.sums.planner import planner
-from kdefast.sums.problem import Request, Sources
+from kdefast.sums.varied import width_classes
 
-_PIECES_AT_ONCE = 1 << 18
-_SHORT = 2e-3  # In bandwidths. Three nodes integrate such a piece to rounding, and ten any other.
+DEEPEST = 1e-300  # Of the mass. No tail is followed farther.
+
+_COSINE_DEGREE = 11  # To rounding, over half a bandwidth.
+_SHORT = 4e-4  # In bandwidths. On so short a piece, any compact kernel is a parabola to rounding.
+_OPEN_SPAN = 2000  # In bandwidths. Narrower data has no gaps that are worth closing.
+_HEADROOM = 100.0  # A lattice is cheap in one dimension, and a tree for its tails is not.
+_NODES_AT_ONCE = 1 << 21
+
+
+class Cut(NamedTuple):
+    knots: Floats
+    terms: int  # Of each piece's polynomial.
 
 
 class Line:
     """The estimate along a line whose unit is the bandwidth, and whose long gaps are closed."""
 
     def __init__(self, estimate: Estimate) -> None:
-        sample, kernel = estimate.sample, estimate.kernel
-        self._width, self._rtol = estimate.metric.scales[0], estimate.rtol / 2
-        self._peak = math.exp(kernel.log_peak(1)) / sample.total
-        # Farther than this from every point, there is less mass than the lightest one rounds by.
-        lightest = 1.0 if sample.weights is None else float(sample.weights.min())
-        reach = kernel.reach(max(1e-17 * lightest / sample.total, 1e-300))
-        self._runs = Runs(sample.cloud.points[:, 0], 2.01 * reach * self._width)
-        centres = self.place_of(sample.cloud.points[:, 0])
-        cloud = Cloud.of(centres[:, None])
-        sources = Sources(cloud, sample.weights, [sample.total], Metric([1.0]), kernel)
-        self._sums = planner(sources, estimate.method, self._rtol)
+        sample, kernel, domain = estimate.sample, estimate.kernel, estimate.sample.domain
+        cloud = folded(sample.cloud, domain.intervals if domain else ())
+        self._width, self._origin = estimate.metric.scales[0], cloud.centre()[0]
+        self._rtol, self._runs = max(estimate.rtol, 1e-13), None
+        if cloud.high[0] - cloud.low[0] > _OPEN_SPAN * self._width:
+            # Farther than this from every point, there is less mass than the lightest rounds by.
+            lightest = 1.0 if sample.weights is None else float(sample.weights.min())
+            reach = kernel.reach(max(1e-17 * lightest / sample.total, DEEPEST))
+            reach *= self._width * (1 if estimate.factors is None else estimate.factors.max())
+            self._runs, self._origin = Runs(cloud.points[:, 0], 2.01 * reach), 0.0
+        #: Leads from `closed` values to places on the line.
+        self.frame = _core.Frame([self._origin], [1 / self._width])
+        centres = Cloud.image_of(self.closed(cloud.points[:, 0])[:, None], self.frame)
 
-        knots = [centres] if kernel.has_cusp else []
-        if kernel.decays:
-            tail, step = kernel.reach(1e-300), 0.25 if kernel is GAUSSIAN else 2.0
-            knots.append(np.arange(cloud.low[0] - tail, cloud.high[0] + tail + step, step))
-        else:
-            knots += [centres - 1, centres + 1]
-        self.knots = np.unique(np.concatenate(knots))
+        if domain:
+            _, low, high, period = domain.intervals[0]
+            low, high = self.place_of(np.array([low, high])).tolist()
+            domain = domain._replace(intervals=(Interval(0, low, high, period and high - low),))
+        settings = Settings(kernel, estimate.rtol / 4, 0.0, estimate.method)
+        moved = replace(sample.moved(centres), domain=domain)
+        self._estimate = Estimate(moved, Metric([1.0]), settings, estimate.factors)
+
+    def closed(self, values: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            return self._runs.closed(values) if self._runs else values
 
     def place_of(self, values: Floats) -> Floats:
-        return self._runs.closed(values) / self._width
+        with np.errstate(over="ignore"):
+            return (self.closed(values) - self._origin) * (1 / self._width)
 
     def value_at(self, places: Floats) -> Floats:
-        return self._runs.opened(places * self._width)
+        values = places * self._width
+        values += self._origin
+        return self._runs.opened(values) if self._runs else values
+
+    def cut(self, least: float, terms: int | None = None) -> Cut:
+        """So that every tail with at least this share of the mass is right to the tolerance."""
+        estimate, kernel = self._estimate, self._estimate.kernel
+        (low,), (high,) = estimate.sample.cloud.low, estimate.sample.cloud.high
+        centres, factors = estimate.sample.cloud.points[:, 0], estimate.factors
+        reach = kernel.reach(max(least * self._rtol / 10, DEEPEST))
+        kinks = [centres] if kernel.has_cusp else []
+        if not kernel.decays:
+            kinks += [centres + side * (1 if factors is None else factors) for side in (-1, 1)]
+
+        def cost(count: int) -> float:
+            return count * (sum(map(len, kinks)) + (high - low + 2) / self._longest(count, least))
+
+        most = (8 if self._rtol > 1e-8 else 12) if kernel.decays else 1 + _degree(kernel)
+        terms = terms or min(min(3, most), max(most, 8 * bool(estimate.linear)), key=cost)
+        longest = self._longest(terms, least)
+        if factors is None:
+            grids = [even_knots(low - reach, high + reach, longest)]
+        else:
+            classes = [(centres[rows], factors[rows]) for rows in width_classes(factors, 1)]
+            grids = [knots_round(c, reach * f.max(), longest * f.min()) for c, f in classes]
+        knots = np.concatenate(grids + kinks)
+        if estimate.sample.domain:
+            knots = _folded_knots(knots, estimate.sample.domain.intervals[0])
+        return Cut(np.unique(knots), terms)
+
+    def densities(self, places: Floats, atol: float = 0.0) -> Floats:
+        """Per bandwidth, at places in any shape."""
+        estimate, flat, found = self._estimate, places.reshape(-1, 1), np.empty(places.size)
+        for start in range(0, places.size, _NODES_AT_ONCE):
+            request = estimate.request(Cloud.of(flat[start : start + _NODES_AT_ONCE]))
+            request.atol = [atol * estimate.sample.total / math.exp(estimate.log_peak)]
+            request.headroom = _HEADROOM
+            found[start : start + _NODES_AT_ONCE] = estimate.sums.sum(request)[0]
+        return estimate.normalise(found, estimate.sample.total).reshape(places.shape)
 
     def integral(self, function: Callable[[Floats], Floats]) -> float:
         """Over all x, of a function of the density that is zero where the density is."""
-        ends, width = (self.knots[:-1], self.knots[1:]), self._width
-        return width * float(self.masses(*ends, lambda values: function(values / width)).sum())
+        knots, terms = self.cut(1e-9)
+        places, weights = quadrature(knots, max(terms, 10) if len(knots) < 1e5 else terms)
+        values = function(self.densities(places) / self._width)
+        return self._width * float(np.einsum("ij,ij", values, weights))
 
-    def masses(
-        self, starts: Floats, ends: Floats, function: Callable[[Floats], Floats] = np.asarray
-    ) -> Floats:
-        """Between places that have no knot between them."""
-        lengths, masses = ends - starts, np.empty(len(starts))
-        for order, is_served in ((3, abs(lengths) < _SHORT), (10, abs(lengths) >= _SHORT)):
-            nodes, shares = gauss_legendre(order)
-            served = np.flatnonzero(is_served)
-            for first in range(0, served.size, _PIECES_AT_ONCE):
-                rows = served[first : first + _PIECES_AT_ONCE]
-                places = starts[rows, None] + lengths[rows, None] * nodes
-                request = Request(Cloud.of(places.reshape(-1, 1)), self._rtol, [0.0])
-                values = function(self._sums.sum(request).reshape(-1, order) * self._peak)
-                masses[rows] = np.einsum("ij,j", values, shares) * abs(lengths[rows])
-        return masses
+    def _longest(self, terms: int, least: float) -> float:
+        """The longest piece on which so many terms will do."""
+        kernel, is_linear = self._estimate.kernel, self._estimate.linear
+        if kernel.decays:
+            # On a piece of length 4 x / slope, exp(slope t) is fitted to 2 x^terms e^2x / terms!.
+            slope = kernel.reach(least) if kernel is GAUSSIAN else 1.0
+            longest = 4 / slope * (self._rtol * math.factorial(terms) / 60) ** (1 / terms)
+        elif terms <= _degree(kernel) or (is_linear and terms < 8):
+            longest = _SHORT
+        else:
+            longest = 0.5 if kernel.name == "cosine" else math.inf
+        return min(longest, 1 / 16) if is_linear else longest
 
 
-@cache
-def gauss_legendre(order: int) -> tuple[Floats, Floats]:
-    """Nodes and weights on [0, 1]."""
-    nodes, shares = np.polynomial.legendre.leggauss(order)
-    return (nodes + 1) / 2, shares / 2
+def _degree(kernel: Kernel) -> int:
+    return math.prod(kernel.powers) if kernel.powers else _COSINE_DEGREE
+
+
+def _folded_knots(knots: Floats, interval: Interval) -> Floats:
+    """With the ends that they pass, and the places where a kernel just reaches those."""
+    _, low, high, period = interval
+    passed = np.array([knots.min() <= low, knots.max() >= high])
+    passed |= bool(period) and passed.any()
+    ends = np.array([[low, low + 1], [high, high - 1]])[passed]
+    return interval.folded(np.append(knots, ends))

@@ -24,5 +24,5 @@ class Model(Protocol):
     def widths(self) -> list[float]:
         """The bandwidth that a grid has to resolve along each axis."""
 
-    def covering(self, axis: int, first: float, last: float) -> tuple[float, float]:
-        """The range that shows the kernels of the data between two values."""
+    def covering(self, axis: int, first: float, last: float, depth: float) -> tuple[float, float]:
+        """The range of the kernels of the data between two values, down to exp(-depth)."""

@@ -22,6 +22,11 @@ class Spread(NamedTuple):
 
 def spread(sample: Sample) -> Spread:
     """The unbiased sample covariance, which needs more than one effective point."""
+    (_, (deviations, correlation)), size = mean_and_spread(sample), sample.n_effective
+    return Spread(deviations * math.sqrt(size / (size - 1)), correlation)
+
+
+def mean_and_spread(sample: Sample) -> tuple[Floats, Spread]:
     points, low, high = sample.cloud
     widths = np.array([b / 2 - a / 2 or 1.0 for a, b in zip(low, high, strict=True)])
     centre = points[len(points) // 2]
@@ -31,14 +36,13 @@ def spread(sample: Sample) -> Spread:
         sums /= sums[0, 0]
         shift, second = sums[1:, 0], sums[1:, 1:] + np.tril(sums[1:, 1:], -1).T
         covariance = second - np.outer(shift, shift)
+        centre = centre + shift * widths
         if (shift**2 <= 100 * covariance.diagonal()).all():
             break  # Otherwise the subtraction has cancelled: start again from the mean.
-        centre = centre + shift * widths
     deviations = np.sqrt(np.maximum(covariance.diagonal(), 0))
     with np.errstate(invalid="ignore", divide="ignore"):
         correlation = covariance / np.outer(deviations, deviations)
-    size = sample.n_effective
-    return Spread(deviations * widths * math.sqrt(size / (size - 1)), correlation)
+    return centre, Spread(deviations * widths, correlation)
 
 
 def quantiles(sample: Sample, axis: int, levels: list[float]) -> list[float]:

@@ -53,8 +53,8 @@ cdef class Lattice:
 
 
 def blur(const double[:, :] points, const double[:, :] weights,
-         const double[::1] squeezes not None, Frame frame, shape, double widest, double kept,
-         double reach):
+         const double[::1] squeezes not None, Frame frame, corner, shape, double widest,
+         double kept, double reach, bint is_precise):
     cdef c.Sources sources = sources_of(points, weights)
     cdef c.Blur lattice
     require(len(shape) == points.shape[1] <= 3 and sources.weights.dims == 1)
@@ -64,8 +64,10 @@ def blur(const double[:, :] points, const double[:, :] weights,
     lattice.nodes = &nodes[0]
     for axis, length in enumerate(shape):
         lattice.shape[axis] = length
+        lattice.corner[axis] = corner[axis]
     lattice.frame = frame_of(frame, points.shape[1])
     lattice.widest, lattice.kept, lattice.reach = widest, kept, reach
+    lattice.is_precise = is_precise
     with nogil:
         c.blur(lattice, sources)
     return result

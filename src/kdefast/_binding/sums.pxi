@@ -22,14 +22,14 @@ cdef class Tree:
     cdef readonly object slots
 
     def __cinit__(self, const double[:, :] points, const double[:, :] weights,
-                  Metric metric not None, const double[::1] squeezes=None):
+                  Metric metric not None, const double[::1] squeezes=None, bint merges=True):
         cdef c.Sources sources = sources_of(points, weights)
         cdef c.Metric view = metric.view(points.shape[1])
         squeeze(sources.points, squeezes)
         self.slots = empty(points.shape[0], np.intp)
         cdef Index[::1] slots = self.slots
         with nogil:
-            self.tree = new c.Tree(sources, view, &slots[0])
+            self.tree = new c.Tree(sources, view, merges, &slots[0])
 
     def __dealloc__(self):
         del self.tree

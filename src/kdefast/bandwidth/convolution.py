@@ -1,14 +1,13 @@
 """A radial kernel convolved with itself, in two dimensions or more."""
 
 import math
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from kdefast import _core
-from kdefast.kernels import TABULATED, Kernel, log_sphere
-from kdefast.line import gauss_legendre
+from kdefast.kernels import Kernel, log_sphere
+from kdefast.pieces import gauss_legendre
 
 
 @cache
@@ -23,8 +22,7 @@ def self_convolution(kernel: Kernel, dims: int) -> tuple[Kernel, float]:
     spline = make_interp_spline(angles, [1.0, *inner, 0.0], k=5)
     table = spline(np.arcsin(np.sqrt(np.linspace(0, 1, _core.TABLE_CELLS + 1)))).clip(0, 1)
     table[-1] = 0
-    tabulated = replace(kernel, name="tabulated", code=TABULATED, table=table)
-    return replace(tabulated, radius=lambda depth: 1.0, decays=False, has_cusp=True), radius
+    return kernel.tabulated(table), radius
 
 
 def _overlap(kernel: Kernel, dims: int, support: float, distance: float) -> float:

@@ -10,14 +10,11 @@ from kdefast.bandwidth.robust import robust_spread
 from kdefast.bandwidth.rules import normal_width
 from kdefast.domain import Domain, Interval, reached
 from kdefast.door.sample import Sample
-from kdefast.kernels import Kernel
 from kdefast.summaries import Spread
-from kdefast.sums.metric import Metric
 
 MOST_FOLDED_DIMS = 3  # Pair sums count images only where they are binned.
 _NEAR = 2.0  # In bandwidths. With no point this near an end, the density has no jump there.
 _WEAK = 0.2  # A correlation that a full matrix gains about a percent from.
-_LINEAR_DEPTH = 14.0  # The linear kernel takes no notice of a bound beyond this.
 _HALVINGS = (4, 2, 1)  # Of a bandwidth, in the search for ripples, for each number of dimensions.
 
 
@@ -58,15 +55,6 @@ def alternatives(sample: Sample, form: Form) -> list[tuple[Sample, Form]]:
     if np.abs(np.tril(shape.correlation, -1)).max() < max(_WEAK, 3 / sample.n_effective**0.5):
         return [(sample, "diagonal")]
     return [(sample, "diagonal"), (unbounded, form)]
-
-
-def suits_linear(sample: Sample, metric: Metric, kernel: Kernel) -> bool:
-    """Whether H correlates no two axes whose bounds the data reaches."""
-    if metric.is_diagonal or not (sample.domain and sample.domain.is_linear):
-        return True
-    reaches = [kernel.radius(_LINEAR_DEPTH) * scale for scale in metric.scales]
-    axes = [wall.axis for wall in reached(sample.domain.walls, sample.cloud, reaches)]
-    return bool(np.count_nonzero(metric.matrix()[np.ix_(axes, axes)]) == len(axes))
 
 
 def ripple_width(evidence: Evidence, width: float) -> float | None:

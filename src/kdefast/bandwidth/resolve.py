@@ -1,6 +1,7 @@
 """From any of the ways to state a bandwidth to its metric."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from typing import TypeAlias
 
 from numpy.typing import ArrayLike
@@ -13,7 +14,7 @@ from kdefast.door.sample import Sample
 from kdefast.kernels import Kernel
 from kdefast.sums.metric import Metric
 
-Bandwidth: TypeAlias = ArrayLike | str | Callable[[Floats], ArrayLike | str]
+Bandwidth: TypeAlias = ArrayLike | timedelta | str | Callable[[Floats], ArrayLike | str]
 
 
 def resolve_bandwidth(bandwidth: Bandwidth, sample: Sample, kernel: Kernel) -> Metric:

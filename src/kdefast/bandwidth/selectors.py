@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from kdefast.bandwidth import cross_validation, diffusion, likelihood, plugin, rules
 from kdefast.bandwidth.degeneracy import require_spread
-from kdefast.bandwidth.ends import alternatives, require_foldable, suits_linear
+from kdefast.bandwidth.ends import alternatives, require_foldable
 from kdefast.bandwidth.evidence import Covariance
 from kdefast.bandwidth.forms import Form, at_least, floored, restricted
 from kdefast.bandwidth.given import metric_of_spread
@@ -14,6 +14,7 @@ from kdefast.bandwidth.modes import spread_within_modes
 from kdefast.bandwidth.seam import unrolled
 from kdefast.bandwidth.study import Study, study
 from kdefast.bandwidth.ties import floors_of, grains_of
+from kdefast.bounded.linear import correlates_walls
 from kdefast.door.sample import Sample
 from kdefast.kernels import Kernel
 from kdefast.summaries import Spread
@@ -28,9 +29,10 @@ class Selector(ABC):
         """A bandwidth that no seam affects, and that the sample's boundary kernel can use."""
         seen = unrolled(sample)
         metric = self._select(seen, kernel, form)
-        if suits_linear(sample, metric, kernel):
-            return metric
-        return self._select(seen, kernel, "diagonal")
+        domain = sample.domain
+        if domain and domain.is_linear and correlates_walls(sample.cloud, domain, metric, kernel):
+            return self._select(seen, kernel, "diagonal")
+        return metric
 
     @abstractmethod
     def _select(self, sample: Sample, kernel: Kernel, form: Form) -> Metric: ...

@@ -4,13 +4,13 @@ import numpy as np
 
 from kdefast.arrays import Floats, is_in_box
 from kdefast.domain import Domain, box_of, folded
-from kdefast.sums.problem import Offer, Request, Sums
+from kdefast.sums.problem import Offer, PlannedSums, Request
 
 
 class Confined:
     """Periodic coordinates go round, and outside the bounds there is nothing."""
 
-    def __init__(self, domain: Domain, sums: Sums) -> None:
+    def __init__(self, domain: Domain, sums: PlannedSums) -> None:
         self._circles, self._walls, self._sums = domain.circles, domain.walls, sums
 
     def explain(self, request: Request) -> Offer:

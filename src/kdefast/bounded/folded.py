@@ -4,26 +4,24 @@ That folds the plain estimate's mass into the domain, so none is lost whatever H
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from kdefast.arrays import Cloud, Floats, Indices
-from kdefast.bounded.images import Images, Reaches, images_of, most_images
+from kdefast.bounded.images import Images, Reaches, images_of, most_images, reaches_for
 from kdefast.domain import Interval
-from kdefast.kernels import GAUSSIAN
 from kdefast.sums.direct import Direct
 from kdefast.sums.planner import planner
-from kdefast.sums.problem import Offer, Request, Sources
-from kdefast.sums.slopes import STEEPEST, mapped, to_logs
+from kdefast.sums.problem import Offer, Request, Run, Sources, stretches
+from kdefast.sums.slopes import mapped, to_logs
 
-# Shares of the tolerance: for each sum, for the images that are passed over, and for what the
-# others may err by beside the target's own sum. The rest is for a point's own images to cancel.
-_SUM_SHARE, _SKIPPED_SHARE, _BESIDE_SHARE = 1 / 3, 0.1, 0.1
+# Each sum has a third of the tolerance. Of that, the images that are passed over may have 0.3, and
+# the others err by a tenth beside the target's own sum. The rest lets a point's own images cancel.
+_SUM_SHARE, _BESIDE_SHARE = 1 / 3, 0.1
 _MOST_CANCELLING = 1.3  # Times what remains.
-_FAINT = 1e-6  # Of a mean weight. Fainter targets each have their own reach.
 _MOST_IMAGES = 1e5
 _POINTS_AT_ONCE = 1 << 21
 
@@ -41,7 +39,7 @@ class Folded:
         return self._sums.explain(request.with_share(_SUM_SHARE))
 
     def sum(self, request: Request) -> Floats:
-        request = request.with_share(_SUM_SHARE)
+        request = replace(request.with_share(_SUM_SHARE), is_one_of_many=request.is_pointwise)
         sums = self._sums.sum(request)
         if request.own is None:
             return self._with_images(request, sums, self._sums.sum)
@@ -49,7 +47,12 @@ class Folded:
         # The quick methods can leave a source out only at its own place. At its images it is
         # subtracted, unless that would cancel.
         points, total = request.targets.points, self._sources.totals[0]
-        own = own_images(self._sources, self._intervals, points, self._reaches(request, sums[0]))
+        own = own_images(
+            self._sources,
+            self._intervals,
+            points,
+            reaches_for(self._sources, self._intervals, request, sums[0]),
+        )
         own *= self._sources.weights_at(request.own)
         rest = np.exp(sums[0]) if request.log else sums[0]
         cancels = (own > _MOST_CANCELLING * rest) | (rest < 1e-250 * total)
@@ -62,61 +65,38 @@ class Folded:
             sums[:, rows] = self._with_images(request.subset(rows), sums[:, rows], direct)
         return sums
 
-    def _with_images(
-        self, request: Request, sums: Floats, summed: Callable[[Request], Floats]
-    ) -> Floats:
+    def _with_images(self, request: Request, sums: Floats, summed: Run) -> Floats:
         """Adds to the targets' own sums, in place."""
-        cloud, reaches = self._sources.cloud, self._reaches(request, sums[0])
+        reaches = reaches_for(self._sources, self._intervals, request, sums[0])
         count = self._count_images(request.targets, reaches)
-        images = images_of(request.targets.points, self._intervals, cloud, reaches)
-        atol, peak = [request.atol[0] / count], request.peak
-        if peak is not None:
-            atol, peak = [atol[0] + request.rtol * max(peak, sums.max()) / count], None
-        for batch in _batches(images):
-            rows = _joined([some.rows for some in batch])
-            beside = sums[0].take(rows)
-            beside = np.exp(beside, out=beside) if request.log else beside
-            beside *= _BESIDE_SHARE / count
-            own = None if request.own is None else request.own[rows]
-            part = request.moved(Cloud.of(_joined([some.points for some in batch])))
-            found = summed(replace(part, atol=atol, peak=peak, own=own, beside=beside))
-            if request.order:
-                self._unmirror(batch, found)
-            if request.log:
-                _add_logs(sums, rows, found)
-            else:
-                for row, values in zip(sums, found, strict=True):
-                    np.add.at(row, rows, values)
+        atol = request.atol[0]
+        if request.peak is not None:
+            atol += request.rtol * max(request.peak, sums.max())
+        request = replace(request, atol=[atol / count], peak=None)
+        for rows in stretches(request):
+            near = [reach[rows] if isinstance(reach, np.ndarray) else reach for reach in reaches]
+            part = request.part(rows)
+            images = images_of(part.targets.points, self._intervals, self._sources.cloud, near)
+            for batch in _batches(images):
+                self._add(part, batch, _BESIDE_SHARE / count, sums[:, rows], summed)
         return sums
 
-    def _reaches(self, request: Request, sums: Floats) -> Reaches:
-        """For each interval, how far from the data an image can be and still add to these sums."""
-        sources, metric = self._sources, self._sources.metric
-        total, rtol = sources.totals[0], max(request.rtol, 1e-17) * _SKIPPED_SHARE / _SUM_SHARE
-        crowd = math.prod(3 + 3 * metric.scales[i.axis] / i.length for i in self._intervals)
-        depth = math.log(crowd * STEEPEST**request.order / rtol)
-
-        faint = _FAINT * total / sources.count
+    def _add(
+        self, request: Request, batch: list[Images], share: float, sums: Floats, summed: Run
+    ) -> None:
+        rows = _joined([some.rows for some in batch])
+        beside = sums[0].take(rows)
+        beside = np.exp(beside, out=beside) if request.log else beside
+        beside *= share
+        own = None if request.own is None else request.own[rows]
+        targets = Cloud.of(_joined([some.points for some in batch]))
+        found = summed(replace(request, targets=targets, own=own, beside=beside))
+        if request.order:
+            self._unmirror(batch, found)
         if request.log:
-            levels = sums if (least := float(sums.min())) < math.log(faint) else least
-            levels = np.where(np.isfinite(levels), levels, -700.0)[()]
-        else:
-            least = float(sums.min() if request.peak is None else max(request.peak, sums.max()))
-            floor = max(request.atol[0] / max(request.rtol, 1e-17), 1e-290 * total / sources.count)
-            is_even = max(least, floor) >= faint or request.peak is not None
-            levels = np.log(np.maximum(least if is_even else sums, floor))
-        radius = sources.kernel.radius(np.maximum(depth + math.log(total) - levels, 0))
-
-        reaches = []
-        for axis, low, high, _ in self._intervals:
-            reach = radius * metric.scales[axis]
-            if sources.kernel is GAUSSIAN and metric.is_uncorrelated(axis):
-                # Then each term has a factor for this axis alone, however small the others are.
-                span = max(high, sources.cloud.high[axis]) - min(low, sources.cloud.low[axis])
-                enough = math.hypot(span, GAUSSIAN.radius(depth) * metric.scales[axis])
-                reach = np.minimum(reach, enough)
-            reaches.append(reach)
-        return reaches
+            return _add_logs(sums, rows, found)
+        for row, values in zip(sums, found, strict=True):
+            np.add.at(row, rows, values)
 
     def _count_images(self, targets: Cloud, reaches: Reaches) -> float:
         cloud, pairs = self._sources.cloud, zip(self._intervals, reaches, strict=True)

@@ -8,6 +8,12 @@ import numpy as np
 
 from kdefast.arrays import Cloud, Floats, Indices, take_rows
 from kdefast.domain import Interval
+from kdefast.kernels import GAUSSIAN
+from kdefast.sums.problem import Request, Sources
+from kdefast.sums.slopes import STEEPEST
+
+_SKIPPED_SHARE = 0.3  # Of a request's tolerance, for the images that are out of reach.
+_FAINT = 1e-6  # Of a mean weight. Fainter targets each have their own reach.
 
 Reaches = Sequence[Floats | float]  # For each interval, one length or one for each point.
 
@@ -33,6 +39,38 @@ def images_of(
                     yield from extended(moved, later + 1)
 
     return extended(Images(points, None), 0)
+
+
+def reaches_for(
+    sources: Sources, intervals: tuple[Interval, ...], request: Request, sums: Floats
+) -> Reaches:
+    """For each interval, how far from the data an image can be and still add to these sums."""
+    metric = sources.metric
+    total, rtol = sources.totals[0], max(request.rtol, 1e-17) * _SKIPPED_SHARE
+    crowd = math.prod(3 + 3 * metric.scales[i.axis] / i.length for i in intervals)
+    depth = math.log(crowd * STEEPEST**request.order / rtol)
+
+    faint = _FAINT * total / sources.count
+    if request.log:
+        levels = sums if (least := float(sums.min())) < math.log(faint) else least
+        levels = np.where(np.isfinite(levels), levels, -700.0)[()]
+    else:
+        least = float(sums.min() if request.peak is None else max(request.peak, sums.max()))
+        floor = max(request.atol[0] / max(request.rtol, 1e-17), 1e-290 * total / sources.count)
+        is_even = max(least, floor) >= faint or request.peak is not None
+        levels = np.log(np.maximum(least if is_even else sums, floor))
+    radius = sources.kernel.radius(np.maximum(depth + math.log(total) - levels, 0))
+
+    reaches = []
+    for axis, low, high, _ in intervals:
+        reach = radius * metric.scales[axis]
+        if sources.kernel is GAUSSIAN and metric.is_uncorrelated(axis):
+            # Then each term has a factor for this axis alone, however small the others are.
+            span = max(high, sources.cloud.high[axis]) - min(low, sources.cloud.low[axis])
+            enough = math.hypot(span, GAUSSIAN.radius(depth) * metric.scales[axis])
+            reach = np.minimum(reach, enough)
+        reaches.append(reach)
+    return reaches
 
 
 def most_images(targets: Cloud, interval: Interval, near: Cloud, reach: float) -> float:
@@ -62,7 +100,8 @@ def _outwards(
         if period:
             kept = np.flatnonzero(is_short_of(points[:, axis], limit - direction * period))
         else:
-            kept = np.flatnonzero(is_beyond(points[:, axis], wall + (wall - limit)))
+            with np.errstate(over="ignore"):
+                kept = np.flatnonzero(is_beyond(points[:, axis], wall + (wall - limit)))
         if kept.size == 0:
             return
         moved = take_rows(points, kept)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from kdefast.arrays import Floats
 from kdefast.compat._common import REFUSALS, density_at, estimate_of, tolerance
-from kdefast.cumulative import Cumulative
+from kdefast.distribution.cumulative import Cumulative
 
 if TYPE_CHECKING:
     _Peer = Any  # Its stubs make final or read-only what programs assign to.
@@ -98,7 +98,9 @@ class gaussian_kde(_Peer):
         if self.n > _INTERVAL_ROWS and all(isinstance(end, Real) for end in (low, high)):
             with suppress(*REFUSALS):
                 if not np.isnan([low, high]).any() and (cumulative := _distribution(self)):
-                    return cumulative.between(low, high) * self.weights.sum()
+                    ends = np.sort(np.array([[low], [high]], np.float64), axis=0)
+                    mass = cumulative.between(*ends)[0] * self.weights.sum()
+                    return mass if low <= high else -mass
         return _Peer.integrate_box_1d(self, low, high)
 
     def integrate_box(

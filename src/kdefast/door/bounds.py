@@ -83,10 +83,9 @@ def _require_inside(sample: Sample, interval: Interval, stated: Any) -> None:
     axis, rows = interval.axis, sample.rows
     if interval.low <= rows.cloud.low[axis] and rows.cloud.high[axis] <= interval.high:
         return
-    values, outside = rows.cloud.points[:, axis], np.zeros(rows.count, bool)
+    values = rows.cloud.points[:, axis]
     strays = (values < interval.low) | (values > interval.high)
-    outside[slice(None) if rows.kept is None else rows.kept] = strays
     where = "" if rows.schema.flat else f" of axis {rows.schema.label(axis)}"
     value = rows.schema.restore_axis(values[strays][:1], axis)[0]
     fault = f"a value outside the bounds ({stated[0]}, {stated[1]}){where}, such as {value}"
-    refuse_rows(outside, "data", fault, "Widen the bounds, or drop such rows.")
+    refuse_rows(rows.among_all(strays), "data", fault, "Widen the bounds, or drop such rows.")

@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from kdefast.arrays import Floats
+from kdefast.arrays import Cloud, Floats
 from kdefast.door.tables import read_table
 
 T = TypeVar("T")
@@ -37,8 +37,8 @@ def read_number(given: Any, name: str) -> float:
 
 def read_probabilities(given: Any, name: str) -> Floats:
     values = read_table(given, name).values
-    wrong = values[~((values >= 0) & (values <= 1))]
-    if wrong.size:
+    if values.size and not Cloud.of(values.reshape(-1, 1)).is_within([0.0], [1.0]):
+        wrong = values[~((values >= 0) & (values <= 1))]
         raise ValueError(f"{name} must be from 0 to 1, but it has the value {wrong[0]}.")
     return values
 

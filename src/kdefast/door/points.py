@@ -3,6 +3,7 @@
 import math
 import operator
 import sys
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -46,9 +47,9 @@ def read_targets(
     if table.values.size == 0:
         return Targets(None, shape, None)
     points = table.values.reshape(-1, schema.dims)
-    if endless:
-        points = points.clip(-sys.float_info.max, sys.float_info.max)
     cloud = Cloud.of(points)
+    if endless and not is_finite(cloud):
+        cloud = Cloud.of(points := points.clip(-sys.float_info.max, sys.float_info.max))
     if is_finite(cloud):
         return Targets(cloud, shape, None)
     usable = np.flatnonzero(
@@ -65,6 +66,13 @@ def read_axis(given: Any, schema: Schema) -> int:
         names = f", and its columns are {list(schema.names)}" if schema.names else ""
         raise ValueError(f"there is no axis {given!r:.60}: the data has {schema.dims}{names}.")
     return operator.index(given) % schema.dims
+
+
+def read_axes(given: Iterable[Any], schema: Schema) -> list[int]:
+    axes = [read_axis(each, schema) for each in given]
+    if not axes or len(set(axes)) < len(axes):
+        raise ValueError(f"name at least one axis, and none twice, not {list(given)}.")
+    return axes
 
 
 def read_place(given: Any, name: str, schema: Schema, axis: int) -> float:

@@ -25,6 +25,12 @@ class Rows:
     weightless: Targets | None = None  # Those that have a place but no weight.
     omitted_weight: float = 0.0  # Of those whose place is missing.
 
+    def among_all(self, flags: Flags) -> Flags:
+        """Flags of the rows that count, as flags of the rows given."""
+        every = np.zeros(self.count, bool)
+        every[slice(None) if self.kept is None else self.kept] = flags
+        return every
+
 
 def read_rows(
     data: Any, weights: Any, name: str, omit_missing: bool, *, own: bool, signed: bool

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -57,6 +57,24 @@ class Sample:
         size = self.stated_size and self.stated_size * total / self.total
         kept = Rows(Cloud.of(self.cloud.points[rows]), None, self.rows.schema, len(rows))
         return Sample(kept, weights, self.unit, total, size, self.domain)
+
+    def moved(self, cloud: Cloud) -> "Sample":
+        """With other places for the rows that count, and with no domain."""
+        rows = Rows(cloud, self.rows.weights, self.rows.schema, len(cloud.points))
+        return replace(self, rows=rows, domain=None)
+
+    def reweighted(self, weights: Floats) -> "Sample":
+        """(n, 1), positive and of a moderate size."""
+        rows = Rows(self.cloud, Cloud.of(weights), self.rows.schema, len(weights))
+        return Sample(rows, weights, 1.0, float(weights.sum()), None, self.domain)
+
+    def of_axes(self, axes: list[int], flat: bool) -> "Sample":
+        rows, weightless = self.rows, self.rows.weightless
+        if weightless and weightless.cloud:
+            weightless = weightless._replace(cloud=Cloud.of(weightless.cloud.points[:, axes]))
+        cloud, schema = Cloud.of(self.cloud.points.T[axes].T), rows.schema.of_axes(axes, flat)
+        rows = replace(rows, cloud=cloud, schema=schema, weightless=weightless)
+        return replace(self, rows=rows, domain=self.domain and self.domain.of_axes(axes))
 
     def as_given(self) -> tuple[Floats, Floats | None]:
         """Data, less the origin, and weights that would be read as this sample."""

@@ -68,6 +68,9 @@ STRAGGLER = 2.5e-7  # A point that no lattice serves, as a source and as a targe
 PASSING_OVER = 4e-10  # One value of a point that is outside a lattice.
 CACHED_NODES = 2e6  # In 1-D and 2-D, a larger lattice costs each point this much more:
 UNCACHED_STENCIL = 7e-9
+BLUR_CALL = 1e-4
+BLUR_POINT = 1e-8
+BLUR_NODE = 1e-11
 
 
 def pair(sources: Sources, request: Request) -> float:
@@ -121,6 +124,11 @@ def sweep(sources: int, radii: list[float], shape: list[int]) -> float:
 
 def cells(sources: int, count: int, taps: int) -> float:
     return CELLS_CALL + sources * CELLS_POINT + count * CELL + taps * CELL_TAP
+
+
+def blurring(sources: int, dims: int) -> float:
+    """For a class of Gaussians of unlike widths, with the smallest lattices that can serve it."""
+    return BLUR_CALL * 4.0**dims + sources * (BLUR_POINT + BLUR_NODE * 35.0**dims)
 
 
 def stencil(dims: int, order: int) -> float:

@@ -12,7 +12,6 @@ from kdefast.sums.metric import Box
 from kdefast.sums.problem import Request, Sources
 from kdefast.sums.spline import POSITION_SHARE, Spline
 
-MOST_NODES = 45e6  # In all the lattices together.
 _PROBE_SIZE = 2048
 _HAIR = 0.01  # In bandwidths. Keeps rounding from losing the targets on a box's faces.
 _STENCIL_ROOM = 3  # In bandwidths, added to each side of a lattice.
@@ -45,11 +44,11 @@ class Layout(NamedTuple):
                 served = metric.box_within(window, served).grown(_HAIR)
             if served.low[0] < served.high[0]:
                 near = core if self.whole else metric.box_within(cloud, served.grown(margin))
-                sites.append(_site(served, near, margin))
+                sites.append(site_of(served, near, margin))
         return sites
 
 
-def _site(served: Box, sources: Box, margin: float) -> Site:
+def site_of(served: Box, sources: Box, margin: float) -> Site:
     """The lattice takes in every source within the margin of the targets that it serves."""
     sides, volume = [], 1.0
     for axis, first in enumerate(served.low):
@@ -65,10 +64,10 @@ def whole_layout(sources: Sources, request: Request, spline: Spline) -> Layout |
     """One lattice over all the data, if it is so small that nothing else is worth looking for."""
     whole = sources.metric.box(sources.cloud, sources.cloud.centre())
     sides = list(map(operator.sub, whole.high, whole.low))
-    volume = _volume(sides, 2 * spline.margin, _longest_side(sources, request.rtol))
+    volume = _volume(sides, 2 * spline.margin, _longest_side(sources, request.lattice_rtol))
     seconds = volume * spline.volume_seconds
     binning = (sources.count + request.count) * costs.stencil(sources.dims, 8)
-    if seconds > 2 * costs.LAYOUT + binning or volume * spline.density > MOST_NODES:
+    if seconds > 2 * costs.LAYOUT + binning or volume * spline.density > spline.most_nodes:
         return None
     return Layout([whole], 0, True, seconds < costs.PATCH + binning / 20)
 
@@ -87,8 +86,10 @@ def find_layout(sources: Sources, request: Request, spline: Spline, rival: float
     else:
         straggler = min(max(straggler, rival / sources.count), 3 * straggler)
     tries = min(rival, 10 * sources.count * straggler) / costs.LAYOUT / 3
-    search = _Search(sources, spline, _longest_side(sources, request.rtol), each, straggler, tries)
-    cover = search.cover(probe, MOST_NODES / 2)
+    search = _Search(
+        sources, spline, _longest_side(sources, request.lattice_rtol), each, straggler, tries
+    )
+    cover = search.cover(probe, spline.most_nodes / 2)
     return Layout(
         cover.cores, round(cover.outside * each), good_for=rival if search.tries <= 0 else math.inf
     )

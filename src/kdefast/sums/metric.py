@@ -75,6 +75,17 @@ class Metric:
         entries, dims = np.array(self._whitening), len(self.scales)
         return np.diag(entries) if self._matrix is None else entries.reshape(dims, dims)
 
+    def root(self) -> Floats:
+        """The inverse of W, so that H is ``root @ root.T``."""
+        scales = np.array(self.scales)
+        return np.asarray(np.tril(np.linalg.inv(self.whitening() * scales)) * scales[:, None])
+
+    def of_axes(self, axes: list[int]) -> "Metric":
+        """Of a block of H."""
+        if self._matrix is None:
+            return Metric([self.scales[axis] for axis in axes])
+        return Metric.of_matrix(self._matrix[np.ix_(axes, axes)])
+
     def is_uncorrelated(self, axis: int) -> bool:
         return self._matrix is None or np.count_nonzero(self._matrix[axis]) == 1
 
@@ -123,6 +134,13 @@ class Metric:
         """Round the points in a region. If there are none, low > high."""
         origin, low, high = region
         return Box(origin, *_core.extent_inside(cloud.points, self.frame(origin), low, high))
+
+    def squared_clearance(self, points: Floats, box: Box) -> Floats:
+        """A lower bound of each point's squared distance from a box, in bandwidths."""
+        gaps = self.image(points, box.origin).points.T
+        for gap, start, end in zip(gaps, box.low, box.high, strict=True):
+            gap -= gap.clip(start, end)
+        return np.asarray(np.einsum("ij,ij->j", gaps, gaps) * (1 - 1e-6))  # For rounding.
 
     def require_measurable(self, cloud: Cloud, name: str) -> None:
         for axis, width in enumerate(self.section_widths()):

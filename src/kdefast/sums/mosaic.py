@@ -93,7 +93,7 @@ class Mosaic:
             return np.arange(request.count)
         floor = _gather(patches, points, values, None)
 
-        spare, atol, judged = SPARE_SHARE * self.rtol, request.atol[column] / 2, values
+        spare, atol, judged = SPARE_SHARE * request.rtol, request.atol[column] / 2, values
         if request.own is not None:
             own = self._sources.weights_at(request.own)
             values -= own

@@ -27,9 +27,16 @@ class Patch:
     """The sums of one column of weights over a site."""
 
     def __init__(
-        self, sources: Sources, column: int, site: Site, spline: Spline, rtol: float
+        self,
+        sources: Sources,
+        column: int,
+        site: Site,
+        spline: Spline,
+        rtol: float,
+        is_relative: bool = False,
     ) -> None:
-        self._sources, self._spline, self._origin = sources, spline, site.origin
+        """With `is_relative`, the sources are already measured from the site's origin."""
+        self._metric, self._spline, self._origin = sources.metric, spline, site.origin
         cells, block = spline.cells, spline.block
         self._corner, self._shape, low, high = [], [], [], []
         for start, first_served, last_served, end in site.sides:
@@ -40,10 +47,14 @@ class Patch:
             self._shape.append(-(-length // block) * block)
             low.append(first_served * cells - corner)
             high.append(last_served * cells - corner)
-        self._frame = sources.metric.frame(self._origin, cells)
+        self._frame = sources.metric.frame([0.0] * len(low) if is_relative else self._origin, cells)
 
         nodes = np.empty(math.prod(self._shape))
-        self._masses = self._spread(nodes, sources.column(column), rtol).block_sums(block)
+        self._masses = self._spread(
+            nodes, sources.cloud.points, sources.column(column), rtol
+        ).block_sums(block)
+        if is_relative:
+            self._frame = sources.metric.frame(self._origin, cells)
         total = sources.totals[column]
         fields, rounding = self._smooth(nodes, SPARE_SHARE * rtol * total / sources.count / 4)
         self._fields = {orders: self._view(field, low, high) for orders, field in fields.items()}
@@ -63,6 +74,10 @@ class Patch:
         """Of the sum, or of its derivative that has these orders along the axes."""
         return self._fields[orders or (0,) * len(self._shape)].gather(points, out, mode)
 
+    def release(self) -> None:
+        """Frees all but the bound."""
+        self._fields = {}
+
     def local_floor(self, points: Floats) -> Floats:
         """A tighter bound than `floor`, from the mass near each point; NaN off the lattice."""
         self._excess = self._excess or self._smooth_masses()
@@ -72,9 +87,11 @@ class Patch:
         order = self._spline.order
         return _core.Lattice(nodes, self._shape, order, self._frame, self._corner, low, high)
 
-    def _spread(self, nodes: Floats, weights: Floats | None, rtol: float) -> _core.Lattice:
+    def _spread(
+        self, nodes: Floats, points: Floats, weights: Floats | None, rtol: float
+    ) -> _core.Lattice:
         """In batches so short that rounding stays within its share even if all points are tied."""
-        points, batch = self._sources.cloud.points, int(ADDITION_SHARE * rtol / _UNIT_ROUNDOFF)
+        batch = int(ADDITION_SHARE * rtol / _UNIT_ROUNDOFF)
         high = [length - self._spline.order - 4.0 for length in self._shape]
         lattice = self._view(nodes, [0.0] * len(high), high)
         if len(points) <= batch:
@@ -124,7 +141,7 @@ class Patch:
             _core.smooth(excess, shape, axis, envelope.kernel + envelope.excess)
             _core.smooth(plain, shape, axis, envelope.kernel)
             excess += fresh
-        frame = self._sources.metric.frame(self._origin, spline.cells / spline.block)
+        frame = self._metric.frame(self._origin, spline.cells / spline.block)
         # A point lies between the middle two nodes of its stencil.
         corner = [(corner - spline.order // 2 + 1) / spline.block for corner in self._corner]
         high = [length - 1e-6 for length in shape]

@@ -63,6 +63,9 @@ class Request:
     order: int = 0
     # Per target, what its sum is to be added to, and of which rtol may be taken as well.
     beside: Floats | None = None
+    # Hints. More targets will follow, so build for all; make lattices finer, to certify more tails.
+    is_one_of_many: bool = False
+    headroom: float = 1.0
     squeezes: Floats | None = None  # Per target, as for sources. Lattices do not serve them.
     count: int = field(init=False)
 
@@ -73,6 +76,10 @@ class Request:
     @property
     def is_pointwise(self) -> bool:
         return self.peak is None
+
+    @property
+    def lattice_rtol(self) -> float:
+        return max(self.rtol / self.headroom, min(self.rtol, 1e-10))
 
     @property
     def rows(self) -> int:
@@ -86,6 +93,13 @@ class Request:
         squeezes = None if self.squeezes is None else self.squeezes[rows]
         targets = self.targets.subset(rows)
         return replace(self, targets=targets, own=own, axes=None, beside=beside, squeezes=squeezes)
+
+    def part(self, rows: slice) -> "Request":
+        """A subset that shares this one's arrays and box."""
+        own = None if self.own is None else self.own[rows]
+        beside = None if self.beside is None else self.beside[rows]
+        targets = self.targets._replace(points=self.targets.points[rows])
+        return replace(self, targets=targets, own=own, axes=None, beside=beside)
 
     def moved(self, targets: Cloud) -> "Request":
         return replace(self, targets=targets, axes=None)
@@ -117,6 +131,12 @@ class Request:
         return sums
 
 
+def stretches(request: Request) -> list[slice]:
+    """Of its targets, for passes by NumPy. In few dimensions, those cost most outside the cache."""
+    size = 1 << min(15 + 2 * len(request.targets.low), 21)
+    return [slice(start, start + size) for start in range(0, request.count, size)]
+
+
 Run = Callable[[Request], Floats]
 Refine = Callable[[float], "Offer | None"] | None
 
@@ -144,4 +164,6 @@ class Sums(Protocol):
 
     def sum(self, request: Request) -> Floats: ...
 
+
+class PlannedSums(Sums, Protocol):
     def explain(self, request: Request) -> Offer: ...

@@ -66,12 +66,8 @@ class Rim:
     def _squared_clearance(self, points: Floats) -> Floats:
         """A lower bound of each point's squared distance from the cores, in bandwidths."""
         metric, nearest = self._sources.metric, np.full(len(points), np.inf)
-        for origin, low, high in self._cores:
-            gaps = metric.image(points, origin).points.T
-            for gap, start, end in zip(gaps, low, high, strict=True):
-                gap -= gap.clip(start, end)
-            np.minimum(nearest, np.einsum("ij,ij->j", gaps, gaps), out=nearest)
-        nearest *= 1 - 1e-6  # For rounding.
+        for core in self._cores:
+            np.minimum(nearest, metric.squared_clearance(points, core), out=nearest)
         return nearest
 
 

@@ -1,6 +1,7 @@
 """The rows of derivatives that go under a sum: d of the gradient, then d * d of the Hessian."""
 
 import itertools
+from functools import cache
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from kdefast.arrays import Floats
 STEEPEST = 40.0  # The most that a derivative adds to a term that has not underflowed.
 
 
+@cache
 def slope_rows(dims: int, order: int) -> list[tuple[int, ...]]:
     """For the sum and each row under it, how often it is differentiated along each axis."""
     choices = (itertools.product(range(dims), repeat=degree) for degree in range(order + 1))

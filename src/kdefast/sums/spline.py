@@ -27,6 +27,7 @@ POSITION_SHARE = 0.1  # Rounding of coordinates, which limits a lattice's length
 ADDITION_SHARE = 0.1  # Rounding of the sums at the nodes, which limits the sources added in a row.
 SPARE_SHARE = 0.25
 
+MOST_NODES = 45e6  # In all the lattices together.
 _PHASES = 16  # Places within a cell at which the error is measured.
 
 
@@ -64,6 +65,8 @@ class Spline:
             dims, self.tap_count, self.prefers_fft
         )
         self.point_seconds = costs.stencil(dims, order)
+        self.fields = math.comb(dims + derivatives, derivatives)  # The sum's and each derivative's.
+        self.most_nodes = min(1.0, 2 / self.fields) * MOST_NODES
 
     @lru_cache(maxsize=64)  # noqa: B019 (splines are cached themselves)
     def taps(self, derivative: int = 0) -> Floats:
@@ -141,6 +144,19 @@ def splines(dims: int, rtol: float, pointwise: bool, derivatives: int = 0) -> tu
         if not useful or spline.density < 0.7 * useful[-1].density:
             useful.append(spline)
     return tuple(useful)
+
+
+def cheapest_spline(choices: tuple[Spline, ...], volume: float, points: int) -> Spline:
+    """To spread or gather so many points, among those that have room."""
+    spline, least = choices[-1], math.inf
+    for choice in choices:
+        nodes, per_point = volume * choice.density, choice.point_seconds
+        if choice.dims < 3 and nodes > costs.CACHED_NODES:
+            per_point += costs.UNCACHED_STENCIL
+        seconds = volume * choice.volume_seconds + points * per_point
+        if seconds < least and nodes <= choice.most_nodes:
+            spline, least = choice, seconds
+    return spline
 
 
 def spline_spectrum(order: int, frequency: Floats) -> Floats:

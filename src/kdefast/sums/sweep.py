@@ -3,6 +3,8 @@
 import math
 from functools import partial
 
+import numpy as np
+
 from kdefast import _core
 from kdefast.arrays import Floats
 from kdefast.sums import costs
@@ -41,10 +43,12 @@ class Sweep:
         sums, weight, width = _core.sweep(
             sources.cloud.points, sources.weights, frame, list(map(len, axes)), radii, power
         )
-        # Terms in t and e are at most this large, and the nodes are even only to a few ulps.
+        # Terms in t and e are at most this large, and the nodes are even only to their rounding.
         terms = (1 + (1 + (width + 2) / radii[1]) ** 2) ** power
-        places = zip(targets.low, targets.high, sources.metric.scales, strict=True)
-        displacement = sum(16 * math.ulp(max(-low, high)) / scale for low, high, scale in places)
+        displacement = 0.0
+        for nodes, step, scale in zip(axes, steps, sources.metric.scales, strict=True):
+            unevenness = abs(nodes - nodes[0] - step * np.arange(len(nodes))).max()
+            displacement += (unevenness + 16 * math.ulp(step * len(nodes))) / scale
         error = weight * (_ROUNDINGS * terms + 2 * displacement)
         peak = max(request.peak or 0.0, sums.max() - error)
         if error <= request.atol[0] + request.rtol / 2 * peak:

@@ -119,8 +119,10 @@ class Tree:
             pilot = replace(request.subset(probe_rows(request.count, 128)), rtol=0.1, peak=None)
             request = request.given_peak((self._sum(0, pilot).max() - request.atol[0]) / 1.1)
         if request.targets is not sources.cloud or sources.squeezes is not request.squeezes:
+            # Targets at one place may have unlike kernels to leave out.
+            merges = request.own is None or sources.squeezes is None
             targets = _core.Tree(
-                request.targets.points, None, sources.metric.core, request.squeezes
+                request.targets.points, None, sources.metric.core, request.squeezes, merges
             )
         if request.order:  # Nodes are dropped by their share of the sum alone.
             request = request.with_share(STEEPEST**-request.order)

@@ -1,0 +1,145 @@
+"""Estimates whose bandwidth varies from place to place."""
+
+import math
+import operator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kdefast import pickling
+from kdefast.arrays import Floats
+from kdefast.bandwidth.resolve import Bandwidth, resolve_bandwidth
+from kdefast.bandwidth.variable import abramson_factors, is_per_sample, read_per_sample
+from kdefast.distribution.law import EstimateLaw
+from kdefast.door.options import read_name, read_nan_policy
+from kdefast.door.points import Targets
+from kdefast.door.sample import Sample, read_sample
+from kdefast.estimate import Estimate, Settings, read_settings
+from kdefast.estimators.distribution import Distribution
+from kdefast.sums.metric import Metric
+from kdefast.variants.balloon import Balloon, NoLaw
+
+_KINDS = {"sample_point": False, "balloon": True}
+
+
+class AdaptiveKDE(Distribution):
+    """A kernel density estimate whose kernels are wider where the data is sparse.
+
+    Parameters
+    ----------
+    data : array_like, shape (n,) or (n, d)
+    bandwidth : float, array_like, str or callable
+        As for `KDE`: the typical bandwidth, or for a balloon only the shape of H. Or n numbers,
+        which are then each sample's own h.
+    kind : {"sample_point", "balloon"}
+        ``"sample_point"`` gives each sample the bandwidth ``h (f_i / G)^(-1/2)`` (Abramson 1982),
+        where f_i is the fixed estimate there and G the geometric mean of those. ``"balloon"``
+        takes the distance from each point to its kth nearest sample. It does not integrate to 1,
+        so it has only `pdf`, `logpdf` and `grid`.
+    k : int, optional
+        For a balloon, by default the root of n.
+    kernel, weights, n_effective, rtol, nan_policy
+        As for `KDE`.
+
+    Examples
+    --------
+    >>> import kdefast
+    >>> kde = kdefast.AdaptiveKDE([1, 2, 2, 3, 5, 8], bandwidth=1)
+    >>> kde.factors.round(2)
+    array([0.95, 0.81, 0.81, 0.92, 1.34, 1.44])
+    >>> kde.pdf([2, 6]).round(4)
+    array([0.2489, 0.0557])
+    """
+
+    __slots__ = ("_factors", "_is_given", "_metric", "_settings")
+
+    def __init__(
+        self,
+        data: ArrayLike,
+        bandwidth: Bandwidth = "auto",
+        *,
+        kind: str = "sample_point",
+        k: int | None = None,
+        kernel: str = "gaussian",
+        weights: ArrayLike | None = None,
+        n_effective: float | None = None,
+        rtol: float = 1e-6,
+        nan_policy: str = "raise",
+    ) -> None:
+        is_balloon = read_name(kind, "kind", _KINDS)
+        sample = read_sample(data, weights, n_effective, read_nan_policy(nan_policy), own=True)
+        settings = read_settings(kernel, rtol, 0.0, "auto")
+        self._is_given = is_per_sample(bandwidth, sample)
+        if is_balloon and self._is_given:
+            raise ValueError('a bandwidth for each sample needs kind="sample_point".')
+        if k is not None and not is_balloon:
+            raise ValueError('k is for kind="balloon".')
+        if self._is_given:
+            metric, factors = read_per_sample(bandwidth, sample)
+            self._set(sample, metric, settings, factors, None)
+        elif is_balloon:
+            is_shapeless = (
+                sample.rows.schema.dims == 1 and isinstance(bandwidth, str) and bandwidth == "auto"
+            )
+            metric = resolve_bandwidth(
+                np.ptp(sample.cloud.points) or 1.0 if is_shapeless else bandwidth,
+                sample,
+                settings.kernel,
+            )
+            self._set(sample, metric, settings, None, _read_k(k, sample))
+        else:
+            metric = resolve_bandwidth(bandwidth, sample, settings.kernel)
+            self._set(sample, metric, settings, abramson_factors(sample, metric, settings), None)
+
+    @property
+    def bandwidth(self) -> float | Floats:
+        """h or H, or each sample's h if those were given. Passing it back gives this estimate."""
+        return (
+            self._metric.scales[0] * self.factors if self._is_given else self._metric.as_bandwidth()
+        )
+
+    @property
+    def factors(self) -> Floats:
+        """For each row, its bandwidth over the typical one; NaN if the row does not count."""
+        if self._factors is None:
+            raise ValueError("a balloon's bandwidths belong to the points, not to the samples.")
+        rows = self._model.sample.rows
+        return Targets(rows.cloud, (rows.count,), rows.kept).arrange(self._factors.copy())
+
+    def _set(
+        self,
+        sample: Sample,
+        metric: Metric,
+        settings: Settings,
+        factors: Floats | None,
+        k: int | None,
+    ) -> None:
+        self._metric, self._settings, self._factors = metric, settings, factors
+        if factors is None:
+            self._model, self._law = Balloon(Estimate(sample, metric, settings), k or 1), NoLaw()
+            return
+        least = float(factors.min())
+        self._model = estimate = Estimate(sample, metric.times(least), settings, factors / least)
+        self._law = EstimateLaw(estimate)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = pickling.state_of(self._model.sample, self._metric, self._settings)
+        k = self._model.k if isinstance(self._model, Balloon) else None
+        return state | {"factors": self._factors, "given": self._is_given, "k": k}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._set(*pickling.parts_from(state), state["factors"], state["k"])
+        self._is_given = state["given"]
+
+    def __repr__(self) -> str:
+        is_balloon = isinstance(self._model, Balloon)
+        return self._summary("balloon" if is_balloon else "sample point")
+
+
+def _read_k(given: Any, sample: Sample) -> int:
+    size = max(1, math.floor(sample.own_size * (1 + 1e-9)))
+    k = round(math.sqrt(size)) + (size == 2) if given is None else operator.index(given)
+    if not 1 <= k <= size:
+        raise ValueError(f"k must be from 1 to the sample's size of {size}, but it is {k}.")
+    return k

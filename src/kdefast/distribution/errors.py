@@ -1,0 +1,135 @@
+"""The standard error of an estimate: the root of the sum of ``p_i^2 (K_i - f)^2``.
+
+Expanded, that needs the sums of the kernel and of its square under the squared weights.
+"""
+
+import itertools
+import math
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from kdefast import _core
+from kdefast.arrays import Cloud, Floats, is_in_box
+from kdefast.bounded.images import Images, images_of, reaches_for
+from kdefast.domain import box_of, folded
+from kdefast.estimate import Estimate
+from kdefast.kernels import GAUSSIAN, KERNELS, Kernel
+from kdefast.sums.problem import Request
+
+_SQUARES = {"uniform": "uniform", "epanechnikov": "biweight"}
+
+
+class StandardErrors:
+    def __init__(self, estimate: Estimate) -> None:
+        sample, kernel, domain = estimate.sample, estimate.kernel, estimate.sample.domain
+        if domain and (kernel is not GAUSSIAN or (estimate.linear and domain.circles)):
+            raise NotImplementedError(
+                "With bounds or a period, stderr needs the Gaussian kernel, and it cannot have "
+                'both a period and boundary="linear".'
+            )
+        # Where the kernels are all alike at a point, the three terms nearly cancel.
+        settings = estimate.settings._replace(rtol=estimate.rtol / 16, atol=0.0)
+        self._estimate = self._first = Estimate(sample, estimate.metric, settings, estimate.factors)
+        if sample.weights is not None and not sample.weights_are_counts:
+            sample = sample.reweighted(
+                np.maximum(sample.weights / sample.weights.max(), 1e-150) ** 2
+            )
+            self._first = Estimate(sample, estimate.metric, settings, estimate.factors)
+        # The squared weights' total, over the weights' total squared.
+        self._own = 1 / estimate.sample.n_effective
+
+        squared, narrowing = _squared(kernel)
+        if (factors := estimate.factors) is not None:  # A kernel's square has its peak twice.
+            peaks = np.maximum(factors[:, None] ** -len(estimate.metric.scales), 1e-150)
+            self._peaks = sample.mean_of(peaks[:, 0])
+            sample = sample.reweighted(peaks if sample.weights is None else peaks * sample.weights)
+        else:
+            self._peaks = 1.0
+        settings = settings._replace(kernel=squared, method="auto")
+        metric = estimate.metric.times(narrowing)
+        self._second = Estimate(replace(sample, domain=None), metric, settings, factors)
+
+    def at(self, targets: Cloud) -> Floats:
+        estimate, domain = self._estimate, self._estimate.sample.domain
+        errors, inside = np.zeros(len(targets.points)), np.ones(len(targets.points), bool)
+        if domain:
+            targets = folded(targets, domain.circles)
+            inside = is_in_box(targets.points, None, *box_of(domain.walls, len(targets.low)))
+            if not inside.any():
+                return errors
+            targets = targets.subset(np.flatnonzero(inside))
+        means = _mean(estimate, targets)[0]
+        if estimate.linear:
+            first, second = self._linearised(targets, means)
+        else:
+            first = means if self._first is estimate else _mean(self._first, targets)[0]
+            second = (
+                self._folded_squares(targets, first) if domain else _mean(self._second, targets)[0]
+            )
+        variances = self._peaks * second - means * (2 * first - means)
+        errors[inside] = np.sqrt(np.maximum(variances, 0) * self._own)
+        return estimate.normalise(errors, 1.0)
+
+    def _folded_squares(self, targets: Cloud, first: Floats) -> Floats:
+        """The product of two Gaussians is one at their midpoint, so sum over pairs of images."""
+        sources, domain = self._first.sources, self._first.sample.domain
+        assert domain
+        request, rows = self._first.request(targets), np.arange(len(first))
+        reaches = reaches_for(sources, domain.intervals, request, first * sources.totals[0])
+        found = images_of(targets.points, domain.intervals, sources.cloud, reaches)
+        images, sums = [Images(targets.points, rows), *found], np.zeros(len(first))
+        for one, other in itertools.combinations_with_replacement(images, 2):
+            rows, here, there = np.intersect1d(
+                np.asarray(one.rows), np.asarray(other.rows), True, True
+            )
+            if rows.size:
+                gaps = other.points[there] - one.points[here]
+                apart = sources.metric.image(gaps, [0.0] * sources.dims).points
+                factors = np.exp(-np.einsum("ij,ij->i", apart, apart) / 4) * (
+                    1 if one is other else 2
+                )
+                sums[rows] += (
+                    factors * _mean(self._second, Cloud.of(one.points[here] + gaps / 2))[0]
+                )
+        return sums
+
+    def _linearised(self, targets: Cloud, means: Floats) -> tuple[Floats, Floats]:
+        """To first order, a source at the offset u counts as its kernel times ``a + b . u``."""
+        estimate, linear, metric = self._estimate, self._estimate.linear, self._estimate.metric
+        assert linear
+        _, offsets = linear.offsets(request := estimate.request(targets, log=True))
+        factors = np.exp(linear.parts(request)[1]) * linear.scale
+        root, a, b = metric.root(), factors.copy(), np.zeros(targets.points.T.shape)
+        for correction, offset in zip(linear.corrections, offsets, strict=True):
+            slopes = factors * correction.slopes(targets.points)
+            a -= slopes * offset
+            b += np.outer(root[correction.axis] / metric.scales[correction.axis], slopes)
+
+        dims, plain = len(b), replace(self._first.sample, domain=None)
+        once = _mean(Estimate(plain, metric, estimate.settings), targets, 1)
+        twice = _mean(self._second, targets, 2)  # Its own offsets are sqrt(2) times as long.
+        outer = twice[1 + dims :].reshape(dims, dims, -1) + np.multiply.outer(
+            np.eye(dims), twice[0]
+        )
+        second = a * a * twice[0] + math.sqrt(2) * a * np.einsum("am,am->m", b, twice[1 : 1 + dims])
+        second += np.einsum("am,abm,bm->m", b, outer, b) / 2
+        return a * once[0] + np.einsum("am,am->m", b, once[1:]), second
+
+
+def _mean(estimate: Estimate, targets: Cloud, order: int = 0) -> Floats:
+    """Of the kernel over its peak."""
+    request: Request = estimate.request(targets)
+    request.order = order
+    return estimate.sums.sum(request) / estimate.sample.total
+
+
+@cache
+def _squared(kernel: Kernel) -> tuple[Kernel, float]:
+    """The kernel whose profile is this one's square, and the factor on its bandwidth."""
+    if kernel.decays:
+        return kernel, kernel.radius(1.0) / kernel.radius(2.0)
+    if kernel.name in _SQUARES:
+        return KERNELS[_SQUARES[kernel.name]], 1.0
+    return kernel.tabulated(kernel.profile(np.linspace(0, 1, _core.TABLE_CELLS + 1)) ** 2), 1.0

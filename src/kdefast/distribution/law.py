@@ -1,0 +1,74 @@
+"""A density as a probability distribution."""
+
+from typing import Protocol
+
+import numpy as np
+from numpy.random import Generator
+
+from kdefast.arrays import Cloud, Floats
+from kdefast.distribution.cumulative import Cumulative
+from kdefast.distribution.draws import draw
+from kdefast.distribution.errors import StandardErrors
+from kdefast.distribution.moments import moments
+from kdefast.distribution.probabilities import box_probability, within_turns
+from kdefast.estimate import Estimate
+
+
+class Law(Protocol):
+    """Arrays are clean, not empty, and measured from the origin of the sample's schema."""
+
+    def below(self, values: Floats) -> Floats:
+        """The distribution function, in one dimension."""
+
+    def quantiles(self, shares: Floats) -> Floats: ...
+
+    def probabilities(self, lows: Floats, highs: Floats) -> Floats:
+        """Of (m, d) boxes."""
+
+    def draw(self, count: int, rng: Generator) -> Floats: ...
+
+    def moments(self) -> tuple[Floats, Floats]:
+        """The (d,) mean and the (d, d) covariance."""
+
+    def errors(self, targets: Cloud) -> Floats:
+        """The standard errors of the density."""
+
+
+class EstimateLaw:
+    """The `Law` of an estimate. It keeps what it builds."""
+
+    def __init__(self, estimate: Estimate) -> None:
+        self._estimate = estimate
+        self._cumulative: Cumulative | None = None
+        self._errors: StandardErrors | None = None
+        self._moments: tuple[Floats, Floats] | None = None
+
+    def below(self, values: Floats) -> Floats:
+        return self._table().below(values)
+
+    def quantiles(self, shares: Floats) -> Floats:
+        return self._table().quantiles(shares)
+
+    def probabilities(self, lows: Floats, highs: Floats) -> Floats:
+        domain, total = self._estimate.sample.domain, np.zeros(len(lows))
+        for part in within_turns(lows, highs, domain.circles if domain else ()):
+            if lows.shape[1] == 1:
+                total += self._table().between(part[0][:, 0], part[1][:, 0])
+            else:
+                total += [box_probability(self._estimate, *box) for box in zip(*part, strict=True)]
+        return np.minimum(total, 1.0)
+
+    def draw(self, count: int, rng: Generator) -> Floats:
+        return draw(self._estimate, count, rng)
+
+    def moments(self) -> tuple[Floats, Floats]:
+        self._moments = self._moments or moments(self._estimate)
+        return self._moments
+
+    def errors(self, targets: Cloud) -> Floats:
+        self._errors = self._errors or StandardErrors(self._estimate)
+        return self._errors.at(targets)
+
+    def _table(self) -> Cumulative:
+        self._cumulative = self._cumulative or Cumulative(self._estimate)
+        return self._cumulative

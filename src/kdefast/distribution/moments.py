@@ -1,0 +1,68 @@
+"""The mean and covariance of an estimate."""
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+
+from kdefast.arrays import Floats
+from kdefast.bounded.strips import over_strips
+from kdefast.distribution.slices import marginal
+from kdefast.estimate import Estimate
+from kdefast.kernels import GAUSSIAN
+from kdefast.summaries import mean_and_spread
+
+
+def moments(estimate: Estimate) -> tuple[Floats, Floats]:
+    """(d,) and (d, d)."""
+    domain, dims = estimate.sample.domain, len(estimate.metric.scales)
+    if domain is None:
+        return _plain(estimate)
+    if domain.circles:
+        label = estimate.sample.rows.schema.label(domain.circles[0].axis)
+        raise ValueError(
+            f"axis {label} is periodic, so it has no mean or covariance. Use modes(), or take the "
+            "marginal of the other axes."
+        )
+    if estimate.kernel is not GAUSSIAN and dims > 1:
+        raise NotImplementedError(
+            "With bounds, the mean and covariance above one dimension need the Gaussian kernel, "
+            f"not {estimate.kernel.name}. Estimate them from sample()."
+        )
+    if dims <= 2 or estimate.linear:
+        return _bounded(estimate)
+    mean, covariance = _plain(estimate)
+    for pair in map(list, itertools.combinations(range(dims), 2)):
+        if domain.of_axes(pair):
+            mean[pair], covariance[np.ix_(pair, pair)] = _bounded(marginal(estimate, pair, False))
+    return mean, covariance
+
+
+def _plain(estimate: Estimate) -> tuple[Floats, Floats]:
+    sample, factors = estimate.sample, estimate.factors
+    mean, (deviations, correlation) = mean_and_spread(sample)
+    variance = estimate.kernel.variance(len(mean))
+    variance *= 1.0 if factors is None else sample.mean_of(factors**2)
+    root = estimate.metric.root()
+    with np.errstate(over="ignore"):
+        spread = np.nan_to_num(correlation) * np.outer(deviations, deviations)
+        return mean, spread + variance * np.einsum("ik,jk", root, root)
+
+
+def _bounded(estimate: Estimate) -> tuple[Floats, Floats]:
+    """The plain estimate's, and what the bounds change in the strips along them."""
+    sample, scales = estimate.sample, np.array(estimate.metric.scales)
+    assert sample.domain
+    plain = Estimate(replace(sample, domain=None), estimate.metric, estimate.settings)
+    mean, covariance = _plain(plain)
+    scale = estimate.linear.scale if estimate.linear else 1.0
+    shift, second = np.zeros(len(mean)), np.zeros(covariance.shape)
+    for nodes, weights in over_strips(estimate.sources, sample.domain, estimate.rtol / 100):
+        request = estimate.request(nodes)
+        request.atol = [estimate.rtol / 100 * sample.total / max(weights.sum(), 1.0)]
+        gains = estimate.sums.sum(request)[0] - scale * plain.sums.sum(request)[0]
+        gains *= weights / sample.total
+        offsets = (nodes.points - mean) / scales
+        shift += np.einsum("m,ma->a", gains, offsets) * scales
+        second += np.einsum("m,ma,mb->ab", gains, offsets, offsets) * np.outer(scales, scales)
+    return mean + shift, scale * covariance + second - np.outer(shift, shift)

@@ -1,0 +1,1 @@
+"""The public methods that the estimators share."""

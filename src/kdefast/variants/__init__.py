@@ -1,0 +1,1 @@
+"""Densities that are not one kernel sum: balloons, and estimates of transformed data."""
