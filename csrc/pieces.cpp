@@ -17,14 +17,14 @@ void for_values(const Pieces& pieces, const double* keys, const Points& values, 
   // A guide takes a pass over the keys, which few values do not repay.
   const double span = keys[pieces.count] - keys[0];
   const bool repays = values.count > pieces.count / 8 && span > 1e-290;
-  const Index buckets = repays ? std::min(8 * pieces.count, values.count) : 1;
-  std::vector<Index> guide(buckets + 1);
+  const Index buckets = repays ? std::min({8 * pieces.count, values.count, Index{1} << 26}) : 1;
+  std::vector<int> guide(buckets + 1);
   const PieceFinder finder{keys, guide.data(), buckets, repays ? buckets / span : 0};
-  for (Index piece = 1; repays && piece < pieces.count; ++piece) {
+  for (int piece = 1; repays && piece < pieces.count; ++piece) {
     guide[finder.bucket(keys[piece]) + 1] = piece;
   }
   for (Index i = 1; i < buckets; ++i) guide[i] = std::max(guide[i], guide[i - 1]);
-  guide[buckets] = pieces.count - 1;
+  guide[buckets] = static_cast<int>(pieces.count - 1);
 
   parallel_ranges(
       values.count, kValuesPerTask, threads_for(3.0 * values.count),

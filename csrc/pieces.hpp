@@ -19,23 +19,28 @@ struct Pieces {
 // Finds which piece a key is in: the last whose first key is not above it.
 struct PieceFinder {
   const double* keys;  // One for each knot, in order.
-  const Index* guide;  // The piece at the start of each of `buckets` equal ranges, and the last.
+  const int* guide;    // The piece at the start of each of `buckets` equal ranges, and the last.
   Index buckets;
   double per_bucket;
 
-  KDEFAST_INLINE Index bucket(double key) const {
+  KDEFAST_INLINE int bucket(double key) const {
     const double place = (key - keys[0]) * per_bucket;
     const double last = buckets - 1, past_first = place > 0 ? place : 0;
-    return static_cast<Index>(past_first < last ? past_first : last);
+    return static_cast<int>(past_first < last ? past_first : last);
   }
 
-  KDEFAST_INLINE Index operator()(double key) const {
-    const Index* range = guide + bucket(key);
-    Index piece = range[0];
-    for (Index size = range[1] - piece; size > 1; size -= size / 2) {
-      piece += keys[piece + size / 2] <= key ? size / 2 : 0;
+  // In short passes, as one long chain of loads for each key would leave the processor waiting.
+  KDEFAST_INLINE void find(const double* __restrict wanted, Index count,
+                           int* __restrict pieces) const {
+    for (Index i = 0; i < count; ++i) pieces[i] = bucket(wanted[i]);
+    for (Index i = 0; i < count; ++i) {
+      const int last = guide[pieces[i] + 1];
+      int piece = guide[pieces[i]];
+      for (int size = last - piece; size > 1; size -= size / 2) {
+        piece += keys[piece + size / 2] <= wanted[i] ? size / 2 : 0;
+      }
+      pieces[i] = piece + ((piece < last) & (keys[piece + 1] <= wanted[i]));
     }
-    return piece + ((piece < range[1]) & (keys[piece + 1] <= key));
   }
 };
 

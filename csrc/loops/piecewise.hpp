@@ -16,24 +16,22 @@ KDEFAST_INLINE void with_terms(const Pieces& pieces, auto body) {
 inline void evaluate_pieces(const Pieces& pieces, const PieceFinder& finder, double* values,
                             Index count) {
   constexpr Index kRun = 256;
-  const PieceFinder find = finder;
   const double *knots = pieces.knots, *coefficients = pieces.coefficients;
   for (; count > 0; count -= kRun, values += kRun) {
     const Index size = min(kRun, count);
-    Index found[kRun] = {};
-    double lengths[kRun];
+    int found[kRun] = {};
+    double starts[kRun], ends[kRun], places[kRun] = {};
+    finder.find(values, size, found);
+    for (Index i = 0; i < size; ++i) starts[i] = knots[found[i]], ends[i] = knots[found[i] + 1];
     for (Index i = 0; i < size; ++i) {
-      const Index piece = found[i] = find(values[i]);
-      values[i] -= knots[piece];
-      lengths[i] = knots[piece + 1] - knots[piece];
+      places[i] = 2 * min(max((values[i] - starts[i]) / (ends[i] - starts[i]), 0.0), 1.0) - 1;
     }
-    for (Index i = 0; i < size; ++i) values[i] = 2 * min(max(values[i] / lengths[i], 0.0), 1.0) - 1;
     with_terms(pieces, [&](auto terms) {
       for (Index i = 0; i < size; ++i) {
-        const double* piece = coefficients + found[i] * terms.value;
+        const double* piece = coefficients + Index{found[i]} * terms.value;
         double value = piece[terms.value - 1];
 #pragma GCC unroll 13
-        for (int j = terms.value - 2; j >= 0; --j) value = value * values[i] + piece[j];
+        for (int j = terms.value - 2; j >= 0; --j) value = value * places[i] + piece[j];
         values[i] = value;
       }
     });
@@ -47,14 +45,15 @@ struct PieceRun {
   alignas(64) double values[kSize], starts[kSize], ends[kSize], below[kSize], above[kSize];
   alignas(64) double terms[kMostPieceTerms][kSize];  // Less the value.
 
-  PieceRun(const Pieces& pieces, const PieceFinder finder, const double* from, Index count) {
-    Index found[kSize];
-    for (Index i = 0; i < kSize; ++i) found[i] = finder(values[i] = from[min(i, count - 1)]);
+  PieceRun(const Pieces& pieces, const PieceFinder& finder, const double* from, Index count) {
+    int found[kSize];
+    for (Index i = 0; i < kSize; ++i) values[i] = from[min(i, count - 1)];
+    finder.find(values, kSize, found);
     with_terms(pieces, [&](auto known) {
       for (Index i = 0; i < kSize; ++i) {
         starts[i] = pieces.knots[found[i]], ends[i] = pieces.knots[found[i] + 1];
         below[i] = finder.keys[found[i]], above[i] = finder.keys[found[i] + 1];
-        const double* coefficients = pieces.coefficients + found[i] * known.value;
+        const double* coefficients = pieces.coefficients + Index{found[i]} * known.value;
 #pragma GCC unroll 13
         for (int j = 0; j < known.value; ++j) terms[j][i] = coefficients[j];
       }

@@ -47,9 +47,9 @@ class AdaptiveKDE(Distribution):
     >>> import kdefast
     >>> kde = kdefast.AdaptiveKDE([1, 2, 2, 3, 5, 8], bandwidth=1)
     >>> kde.factors.round(2)
-    array([0.95, 0.81, 0.81, 0.92, 1.34, 1.44])
+    array([0.93, 0.8 , 0.8 , 0.91, 1.32, 1.42])
     >>> kde.pdf([2, 6]).round(4)
-    array([0.2489, 0.0557])
+    array([0.2511, 0.0555])
     """
 
     __slots__ = ("_factors", "_is_given", "_metric", "_settings")

@@ -1,7 +1,7 @@
 # Tabulated functions of one variable, and the strides of mean shift.
 
 cdef c.Pieces pieces_of(const double[::1] knots, const double[:, ::1] coefficients) except *:
-    require(0 < coefficients.shape[0] == knots.shape[0] - 1)
+    require(0 < coefficients.shape[0] == knots.shape[0] - 1 < 1 << 30)
     require(0 < coefficients.shape[1] <= c.kMostPieceTerms)
     return c.Pieces(&knots[0], &coefficients[0, 0], coefficients.shape[0], coefficients.shape[1])
 

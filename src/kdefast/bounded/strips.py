@@ -65,7 +65,9 @@ def _rules(
         return np.array([nodes[is_near].ravel(), weights[is_near].ravel() / scale])
 
     near = [rule(_fine_knots(sources, interval, width, *strip)) for strip in strips if interval]
-    far = rule(knots_within(knots_round(values, reach, _PANEL * width), start, end))
+    far = np.empty((2, 0))
+    if sources.dims > 1:  # Otherwise no strip runs along this axis.
+        far = rule(knots_within(knots_round(values, reach, _PANEL * width), start, end))
     return np.hstack([np.empty((2, 0)), *near]), far
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from kdefast.arrays import Cloud, Flags, Floats, Indices, probe_rows
 from kdefast.door.faults import is_finite, masked_rows, refuse_rows, unusable_rows
 from kdefast.door.points import Schema, Targets
-from kdefast.door.tables import Table, TimesError, column_names, read_table
+from kdefast.door.tables import Table, TimesError, column_names, read_table, series_name
 from kdefast.door.times import read_timed, read_timed_data
 
 
@@ -51,7 +51,10 @@ def read_rows(
     elif origin:
         cloud = make_cloud(_as_points(read_table(data, name, origin).values, name))
     count, dims = cloud.points.shape
-    schema = Schema(dims, table.values.ndim == 1, column_names(data), origin, omit_missing, times)
+    flat = table.values.ndim == 1
+    schema = Schema(
+        dims, flat, series_name(data) if flat else column_names(data), origin, omit_missing, times
+    )
     if weights is None and is_finite(cloud):
         return Rows(cloud, None, schema, count)
 

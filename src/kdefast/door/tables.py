@@ -53,6 +53,11 @@ def read_table(given: Any, name: str, origin: Sequence[float] | None = None) -> 
     return Table(values, masked, _exact_below(array, given))
 
 
+def series_name(given: Any) -> tuple[Hashable] | None:
+    name = getattr(given, "name", None)
+    return (name,) if isinstance(name, str) and name else None
+
+
 def column_names(given: Any) -> tuple[Hashable, ...] | None:
     return tuple(given.columns) if is_frame(given) else None
 

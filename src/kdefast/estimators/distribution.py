@@ -105,7 +105,7 @@ class Distribution(Estimator):
         >>> import kdefast, numpy as np
         >>> kde = kdefast.KDE(np.random.default_rng(0).normal(size=10_000), bandwidth=0.2)
         >>> kde.pdf([0, 2]).round(3), kde.stderr([0, 2]).round(3)
-        (array([0.389, 0.057]), array([0.006, 0.003]))
+        (array([0.38 , 0.058]), array([0.006, 0.003]))
         """
         return self._at(points, self._law.errors)
 
