@@ -2,20 +2,14 @@
 
 import shutil
 import subprocess
-import timeit
 
 import jobs
 import numpy as np
 import pytest
+from jobs import seconds_of
 from statsmodels.nonparametric.kernel_density import KDEMultivariate
 
 import kdefast
-
-
-def seconds_of(function):
-    function()
-    repeats, total = timeit.Timer(function).autorange()
-    return np.median(timeit.repeat(function, number=1, repeat=max(3, int(repeats / total))))
 
 
 def row(name, n, dims, seconds):

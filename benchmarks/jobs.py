@@ -1,5 +1,6 @@
 """The data of the benchmarks, and the exact values that errors are measured against."""
 
+import timeit
 from functools import lru_cache
 
 import datasets
@@ -17,6 +18,12 @@ def data_and_bandwidth(n, dims):
         data = datasets.mixture(np.random.default_rng(0), n, dims)
     h = float(data.std(axis=0).mean() * len(data) ** (-1 / (dims + 4)))
     return data[:, 0].copy() if dims == 1 else data, h
+
+
+def seconds_of(function):
+    function()
+    repeats, total = timeit.Timer(function).autorange()
+    return np.median(timeit.repeat(function, number=1, repeat=max(3, int(repeats / total))))
 
 
 def exact_pdf(data, points, bandwidth, kernel="gaussian"):

@@ -11,12 +11,12 @@ namespace kdefast {
 struct Climb {
   double damping;  // One step is this times the gradient of the log density.
   double longest;  // In bandwidths.
-  double flat;     // A gradient under this may be only the error of the sums.
+  double noise;    // Slopes under this may be only the error of the sums.
 };
 
 // Row i of `slopes` has the gradient and then the Hessian of the density at point i, both over the
 // density and in bandwidths. Writes axis a of its stride to out[a * count + i], and its length to
-// out[dims * count + i].
+// out[dims * count + i]. At a top, or on level ground, that length is given as zero.
 void strides(const Climb& climb, const Points& slopes, Index dims, double* out);
 
 }  // namespace kdefast

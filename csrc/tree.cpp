@@ -62,6 +62,10 @@ Sources Tree::sources() const {
           {weights_.data(), size_, columns_, 1, size_, nullptr}};
 }
 
+TreeView Tree::view() const {
+  return {nodes_.data(), origin_.data(), boxes_.data(), masses_.data(), nullptr, false};
+}
+
 void Tree::store(const Sources& sources, const Partition& order, bool merges, Index* slots) {
   const double* squeezes = sources.points.squeezes;
   const std::vector<Node> stored = merges ? without_repeats(order, squeezes) : order.nodes;
@@ -155,9 +159,9 @@ void Tree::measure(const Metric& metric) {
 Work Tree::sum_block(const Summation& summation, Expansions* expansions, const Tree& targets,
                      Index index, const Index* skip, double* out, double* scratch) const {
   const ExpansionsView series = expansions ? expansions->view() : ExpansionsView{};
-  const TreeView view{
-      nodes_.data(), origin_.data(), boxes_.data(), masses_.data(), expansions ? &series : nullptr,
-      !out};
+  TreeView view = this->view();
+  view.expansions = expansions ? &series : nullptr;
+  view.is_rehearsal = !out;
   const Index begin = index * kBlockSize, end = std::min(begin + kBlockSize, targets.size_);
   const TargetBlock block{targets.sources().points.slice(begin, end), skip ? skip + begin : nullptr,
                           out ? out + begin : nullptr, targets.size_};

@@ -20,6 +20,7 @@ class Tree {
   Index size() const { return size_; }
   Sources sources() const;
 
+  TreeView view() const;
   Index node_count() const { return std::ssize(nodes_); }
 
   // Sums over this tree at the points of another, which shares its metric. Writes output c of

@@ -8,7 +8,7 @@ import pytest
 from datasets import mixture
 from numpy.testing import assert_allclose, assert_array_equal
 
-from kdefast import KDE
+from kdefast import KDE, AdaptiveKDE, TransformedKDE
 
 FRAME = pd.DataFrame({"t": 2**60 + np.array([0, 1, 3, 4, 9]), "x": [0, 1, np.nan, 2, 0.5]})
 MATRIX = [[9, 1], [1, 4]]
@@ -58,3 +58,20 @@ def test_caches_and_callables_are_not_stored():
 def test_a_newer_format_is_refused():
     with pytest.raises(ValueError, match="Upgrade kdefast"):
         KDE.__new__(KDE).__setstate__({"version": 3})
+
+
+def estimators_of_format_2():
+    frame = pd.DataFrame({"t": pd.date_range("2026", periods=3, freq="7h"), "x": [0.1, 0.5, 2]})
+    return frame, [
+        KDE(frame, [3600, 0.5], bounds={"x": (0, None)}, period={"t": 86400}, boundary="linear"),
+        AdaptiveKDE(frame, [9000, 1], weights=[1, 2, 3]),
+        AdaptiveKDE(frame, [9000, 1], kind="balloon", k=3),
+        TransformedKDE(frame, {"x": "champernowne"}, [9000, 0.2]),
+    ]
+
+
+def test_format_2_opens():
+    frame, fresh = estimators_of_format_2()
+    stored = pickle.loads((Path(__file__).parent / "fixtures/estimators_v2.pickle").read_bytes())
+    for old, new in zip(stored, fresh, strict=True):
+        assert_allclose(old.pdf(frame), new.pdf(frame), rtol=1e-4)  # A transform is fitted to 1e-4.

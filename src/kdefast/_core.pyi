@@ -107,6 +107,9 @@ class Tree:
     def weights(self) -> _Floats:
         """The (k, size) weights of the slots."""
 
+    def radii_holding(self, metric: Metric, targets: Tree, weight: float) -> _Floats:
+        """For each slot of the targets; see csrc/neighbours.hpp."""
+
 class Walk:
     """Sums over a tree, for one kernel. It makes and keeps series; see ExpansionsView."""
 
@@ -229,5 +232,5 @@ def solve_pieces(
 ) -> _Floats:
     """Its inverse, if it rises through `levels` at the knots."""
 
-def strides(slopes: _Floats, dims: int, damping: float, longest: float, flat: float) -> _Floats:
+def strides(slopes: _Floats, dims: int, damping: float, longest: float, noise: float) -> _Floats:
     """The (d + 1, m) strides and their lengths, for (m, d + d * d) slopes; see csrc/climb.hpp."""

@@ -193,6 +193,10 @@ cdef extern from "pieces.hpp" namespace "kdefast" nogil:
 
 cdef extern from "climb.hpp" namespace "kdefast" nogil:
     cdef struct Climb:
-        double damping, longest, flat
+        double damping, longest, noise
 
     void strides(Climb, Points slopes, Index dims, double* out) except +
+
+cdef extern from "neighbours.hpp" namespace "kdefast" nogil:
+    void radii_holding(const Tree& sources, Metric, const Tree& targets, double weight,
+                       double* out) except +

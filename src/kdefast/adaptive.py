@@ -1,18 +1,16 @@
 """Estimates whose bandwidth varies from place to place."""
 
 import math
-import operator
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from kdefast import pickling
 from kdefast.arrays import Floats
 from kdefast.bandwidth.resolve import Bandwidth, resolve_bandwidth
-from kdefast.bandwidth.variable import abramson_factors, is_per_sample, read_per_sample
+from kdefast.bandwidth.variable import abramson_factors, is_per_sample, read_per_sample, shape_of
 from kdefast.distribution.law import EstimateLaw
-from kdefast.door.options import read_name, read_nan_policy
+from kdefast.door.options import read_count, read_name, read_nan_policy
 from kdefast.door.points import Targets
 from kdefast.door.sample import Sample, read_sample
 from kdefast.estimate import Estimate, Settings, read_settings
@@ -20,7 +18,7 @@ from kdefast.estimators.distribution import Distribution
 from kdefast.sums.metric import Metric
 from kdefast.variants.balloon import Balloon, NoLaw
 
-_KINDS = {"sample_point": False, "balloon": True}
+_KINDS = {name: name for name in ("sample_point", "balloon")}
 
 
 class AdaptiveKDE(Distribution):
@@ -34,11 +32,12 @@ class AdaptiveKDE(Distribution):
         which are then each sample's own h.
     kind : {"sample_point", "balloon"}
         ``"sample_point"`` gives each sample the bandwidth ``h (f_i / G)^(-1/2)`` (Abramson 1982),
-        where f_i is the fixed estimate there and G the geometric mean of those. ``"balloon"``
+        where f_i is the fixed estimate there and G the geometric mean of those, within 1e6
+        times h. ``"balloon"``
         takes the distance from each point to its kth nearest sample. It does not integrate to 1,
         so it has only `pdf`, `logpdf` and `grid`.
     k : int, optional
-        For a balloon, by default the root of n.
+        For a balloon, by default the root of n, or more than are tied at any one place.
     kernel, weights, n_effective, rtol, nan_policy
         As for `KDE`.
 
@@ -51,6 +50,8 @@ class AdaptiveKDE(Distribution):
     >>> kde.pdf([2, 6]).round(4)
     array([0.2511, 0.0555])
     """
+
+    _factors: Floats | None
 
     __slots__ = ("_factors", "_is_given", "_metric", "_settings")
 
@@ -67,30 +68,23 @@ class AdaptiveKDE(Distribution):
         rtol: float = 1e-6,
         nan_policy: str = "raise",
     ) -> None:
-        is_balloon = read_name(kind, "kind", _KINDS)
+        kind = read_name(kind, "kind", _KINDS)
         sample = read_sample(data, weights, n_effective, read_nan_policy(nan_policy), own=True)
         settings = read_settings(kernel, rtol, 0.0, "auto")
         self._is_given = is_per_sample(bandwidth, sample)
-        if is_balloon and self._is_given:
-            raise ValueError('a bandwidth for each sample needs kind="sample_point".')
-        if k is not None and not is_balloon:
+        if kind == "balloon":
+            if self._is_given:
+                raise ValueError('a bandwidth for each sample needs kind="sample_point".')
+            metric = shape_of(bandwidth, sample, settings.kernel)
+            self._set_balloon(sample, metric, settings, None if k is None else _read_k(k, sample))
+        elif k is not None:
             raise ValueError('k is for kind="balloon".')
-        if self._is_given:
+        elif self._is_given:
             metric, factors = read_per_sample(bandwidth, sample)
-            self._set(sample, metric, settings, factors, None)
-        elif is_balloon:
-            is_shapeless = (
-                sample.rows.schema.dims == 1 and isinstance(bandwidth, str) and bandwidth == "auto"
-            )
-            metric = resolve_bandwidth(
-                np.ptp(sample.cloud.points) or 1.0 if is_shapeless else bandwidth,
-                sample,
-                settings.kernel,
-            )
-            self._set(sample, metric, settings, None, _read_k(k, sample))
+            self._set_factors(sample, metric, settings, factors)
         else:
             metric = resolve_bandwidth(bandwidth, sample, settings.kernel)
-            self._set(sample, metric, settings, abramson_factors(sample, metric, settings), None)
+            self._set_factors(sample, metric, settings, abramson_factors(sample, metric, settings))
 
     @property
     def bandwidth(self) -> float | Floats:
@@ -107,18 +101,16 @@ class AdaptiveKDE(Distribution):
         rows = self._model.sample.rows
         return Targets(rows.cloud, (rows.count,), rows.kept).arrange(self._factors.copy())
 
-    def _set(
-        self,
-        sample: Sample,
-        metric: Metric,
-        settings: Settings,
-        factors: Floats | None,
-        k: int | None,
+    def _set_balloon(
+        self, sample: Sample, metric: Metric, settings: Settings, k: int | None
+    ) -> None:
+        self._metric, self._settings, self._factors = metric, settings, None
+        self._model, self._law = Balloon(Estimate(sample, metric, settings), k), NoLaw()
+
+    def _set_factors(
+        self, sample: Sample, metric: Metric, settings: Settings, factors: Floats
     ) -> None:
         self._metric, self._settings, self._factors = metric, settings, factors
-        if factors is None:
-            self._model, self._law = Balloon(Estimate(sample, metric, settings), k or 1), NoLaw()
-            return
         least = float(factors.min())
         self._model = estimate = Estimate(sample, metric.times(least), settings, factors / least)
         self._law = EstimateLaw(estimate)
@@ -129,7 +121,10 @@ class AdaptiveKDE(Distribution):
         return state | {"factors": self._factors, "given": self._is_given, "k": k}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._set(*pickling.parts_from(state), state["factors"], state["k"])
+        if state["factors"] is None:
+            self._set_balloon(*pickling.parts_from(state), state["k"])
+        else:
+            self._set_factors(*pickling.parts_from(state), state["factors"])
         self._is_given = state["given"]
 
     def __repr__(self) -> str:
@@ -139,7 +134,7 @@ class AdaptiveKDE(Distribution):
 
 def _read_k(given: Any, sample: Sample) -> int:
     size = max(1, math.floor(sample.own_size * (1 + 1e-9)))
-    k = round(math.sqrt(size)) + (size == 2) if given is None else operator.index(given)
+    k = read_count(given, "k")
     if not 1 <= k <= size:
         raise ValueError(f"k must be from 1 to the sample's size of {size}, but it is {k}.")
     return k

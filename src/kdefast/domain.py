@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kdefast.arrays import Cloud, Floats
+from kdefast.arrays import Cloud, Floats, Indices, is_in_box
 
 
 class Interval(NamedTuple):
@@ -26,12 +26,10 @@ class Interval(NamedTuple):
         if self.period:
             moved = np.fmod(values, self.period)  # This is exact, however many turns it takes off.
             moved -= self.period * np.floor((moved - low) / self.period)
-        elif math.isinf(self.length):
-            wall = high if math.isinf(low) else low
-            moved = wall + (wall - values)
-        else:
-            past = np.abs(values - low) % (2 * self.length)
-            moved = np.where(past <= self.length, low + past, high - (past - self.length))
+        else:  # From the end that was crossed, as the other may be too far to measure from.
+            walls = values.clip(low, high)
+            past = np.fmod(values - walls, 2 * self.length)
+            moved = walls - np.copysign(np.minimum(abs(past), 2 * self.length - abs(past)), past)
         return np.where((low <= values) & (values <= high), values, moved.clip(low, high))
 
 
@@ -49,6 +47,14 @@ class Domain(NamedTuple):
 
     def on_axis(self, axis: int) -> Interval | None:
         return next((interval for interval in self.intervals if interval.axis == axis), None)
+
+    def less(self, origin: list[float]) -> "Domain":
+        """In coordinates that are measured from an origin."""
+        moved = (
+            i._replace(low=i.low - origin[i.axis], high=i.high - origin[i.axis])
+            for i in self.intervals
+        )
+        return self._replace(intervals=tuple(moved))
 
     def of_axes(self, axes: list[int]) -> "Domain | None":
         """For data that has only those axes, in that order."""
@@ -73,6 +79,17 @@ def folded(cloud: Cloud, intervals: tuple[Interval, ...]) -> Cloud:
     for interval in strays:
         points[:, interval.axis] = interval.folded(points[:, interval.axis])
     return Cloud.of(points)
+
+
+def inside(cloud: Cloud, domain: Domain | None) -> tuple[Cloud | None, Indices | slice]:
+    """The points that are within the bounds, brought into the turns, and their rows."""
+    if domain is None:
+        return cloud, slice(None)
+    cloud, box = folded(cloud, domain.circles), box_of(domain.walls, len(cloud.low))
+    if cloud.is_within(*box):
+        return cloud, slice(None)
+    rows = np.flatnonzero(is_in_box(cloud.points, None, *box))
+    return cloud.subset(rows) if rows.size else None, rows
 
 
 def reached(

@@ -113,8 +113,15 @@ class Estimate:
     def covering(self, axis: int, first: float, last: float, depth: float) -> tuple[float, float]:
         reach = self.kernel.radius(depth) * self.metric.scales[axis]
         if self.factors is not None:
-            values = self.sample.cloud.points[:, axis]
-            reaches = reach * self.factors * ((first <= values) & (values <= last))
+            # The very widest kernels are cut shorter, as they have next to none of the mass.
+            values, weights = self.sample.cloud.points[:, axis], self.sources.column(0)
+            shares = None if weights is None else weights[:, 0]
+            widest = np.quantile(
+                self.factors, 1 - math.exp(-depth), method="inverted_cdf", weights=shares
+            )
+            reaches = (
+                reach * np.minimum(self.factors, widest) * ((first <= values) & (values <= last))
+            )
             values = values.clip(first, last)
             return float((values - reaches).min()), float((values + reaches).max())
         if not (interval := self.sample.domain and self.sample.domain.on_axis(axis)):

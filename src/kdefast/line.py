@@ -65,10 +65,12 @@ class Line:
         with np.errstate(over="ignore"):
             return (self.closed(values) - self._origin) * (1 / self._width)
 
-    def value_at(self, places: Floats) -> Floats:
+    def value_at(self, places: Floats, origin: float = 0.0) -> Floats:
         values = places * self._width
-        values += self._origin
-        return self._runs.opened(values) if self._runs else values
+        if self._runs:
+            return self._runs.opened(values) - origin
+        values += self._origin - origin
+        return values
 
     def cut(self, least: float, terms: int | None = None) -> Cut:
         """So that every tail with at least this share of the mass is right to the tolerance."""
@@ -84,7 +86,7 @@ class Line:
             return count * (sum(map(len, kinks)) + (high - low + 2) / self._longest(count, least))
 
         most = (8 if self._rtol > 1e-8 else 12) if kernel.decays else 1 + _degree(kernel)
-        terms = terms or min(min(3, most), max(most, 8 * bool(estimate.linear)), key=cost)
+        terms = terms or min(min(3, most), max(most, 8) if estimate.linear else most, key=cost)
         longest = self._longest(terms, least)
         if factors is None:
             grids = [even_knots(low - reach, high + reach, longest)]

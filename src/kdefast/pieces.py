@@ -48,7 +48,7 @@ def knots_round(values: Floats, reach: float, longest: float) -> Floats:
 
 
 def even_knots(low: float, high: float, longest: float) -> Floats:
-    return np.linspace(low, high, math.ceil((high - low) / longest) + 1 + (longest == math.inf))
+    return np.linspace(low, high, max(math.ceil((high - low) / longest), 1) + 1)
 
 
 def knots_within(knots: Floats, low: float, high: float) -> Floats:

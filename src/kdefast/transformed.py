@@ -1,6 +1,7 @@
 """Estimates made on a transformed scale."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import astuple
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -14,8 +15,7 @@ from kdefast.door.sample import read_sample
 from kdefast.estimate import Estimate, read_settings
 from kdefast.estimators.distribution import Distribution
 from kdefast.variants.carried import Carried
-from kdefast.variants.mapping import AxisMaps, fitted
-from kdefast.variants.transforms import TRANSFORMS
+from kdefast.variants.mapping import TRANSFORMS, AxisMaps
 
 
 class TransformedKDE(Distribution):
@@ -64,7 +64,7 @@ class TransformedKDE(Distribution):
         is_one = not isinstance(transform, Sequence) or isinstance(transform, str)
         names = per_axis(transform, "transform", sample.rows.schema, is_one)
         kinds = [read_name("identity" if n is None else n, "transform", TRANSFORMS) for n in names]
-        maps = fitted(sample, [kind.name for kind in kinds])
+        maps = AxisMaps.fitted(sample, kinds)
         image = maps.image()
         metric = resolve_bandwidth(bandwidth, image, settings.kernel)
         self._model = self._law = Carried(maps, Estimate(image, metric, settings))
@@ -77,12 +77,12 @@ class TransformedKDE(Distribution):
     def __getstate__(self) -> dict[str, Any]:
         maps, inner = self._model.maps, self._model.inner
         state = pickling.state_of(maps.sample, inner.metric, inner.settings)
-        return state | {"transforms": [tuple(transform) for transform in maps.transforms]}
+        return state | {"transforms": [(each.name, *astuple(each)) for each in maps.transforms]}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         sample, metric, settings = pickling.parts_from(state)
         maps = AxisMaps(
-            sample, [type(TRANSFORMS[entry[0]])(*entry) for entry in state["transforms"]]
+            sample, [TRANSFORMS[name](*fitted) for name, *fitted in state["transforms"]]
         )
         self._model = self._law = Carried(maps, Estimate(maps.image(), metric, settings))
 

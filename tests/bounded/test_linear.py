@@ -69,3 +69,17 @@ def test_what_it_does_not_serve_is_refused():
     ]:
         with pytest.raises(NotImplementedError, match=message):
             call()
+
+
+@pytest.mark.parametrize("dims", [1, 2])
+def test_an_offset_or_an_outlier_changes_nothing(dims):
+    data = np.round(8 * np.random.default_rng(0).exponential(size=(99, dims))) / 8
+    near, far = (
+        KDE(data + offset, 0.3, bounds={0: (offset, None)}, boundary="linear")
+        for offset in (0, 2**48)
+    )
+    assert_allclose(far.pdf(), near.pdf(), rtol=1e-6)
+    assert_allclose(far.covariance, near.covariance, rtol=1e-5)
+    outliers = [np.r_[data, [[0] * (dims - 1) + [place]]] for place in (50, 1e15)]
+    near, far = (KDE(each, 0.3, bounds={0: (0, None)}, boundary="linear") for each in outliers)
+    assert_allclose(far.pdf(data), near.pdf(data), rtol=1e-6)

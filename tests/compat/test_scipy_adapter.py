@@ -4,6 +4,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from bounded_oracle import legendre, mesh
 from datasets import SHAPES, mixture
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
@@ -63,9 +64,11 @@ def test_a_few_intervals_do_not_pay_for_a_huge_table():
     assert not hasattr(kde, "_table")
 
 
-def test_a_box_in_two_dimensions():
-    ours, theirs = (kde.integrate_box([0, -1], [2, 1], rng=0) for kde in both(50))
-    assert ours == theirs
+def test_a_box_in_two_dimensions_is_exact_where_scipy_samples():
+    ours, theirs = both(50)
+    low, high = [0, -1], [2, 1]
+    nodes, shares = mesh(*(legendre(np.linspace(*ends, 4)) for ends in zip(low, high, strict=True)))
+    assert ours.integrate_box(low, high, rng=0) == pytest.approx(theirs(nodes.T) @ shares, rel=1e-9)
 
 
 @pytest.mark.parametrize(

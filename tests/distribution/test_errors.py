@@ -68,3 +68,14 @@ def test_it_is_the_spread_of_repeated_estimates():
     kdes = [KDE(data, 0.2) for data in np.random.default_rng(1).normal(size=(400, 500))]
     spread = np.std([kde.pdf([0, 1.5]) for kde in kdes], axis=0)
     assert_allclose(np.mean([kde.stderr([0, 1.5]) for kde in kdes[:20]], axis=0), spread, rtol=0.1)
+
+
+def test_too_many_images_are_refused_at_once():
+    kde = KDE(DATA, 1e3, bounds=(0, 1))
+    for call in (
+        kde.stderr,
+        lambda: kde.probability([0, 0], [0.5, 0.5]),
+        lambda: kde.conditional({0: 0}),
+    ):
+        with pytest.raises(ValueError, match="images, and the limit"):
+            call()

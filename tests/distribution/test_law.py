@@ -169,7 +169,7 @@ def test_every_kind_of_estimate_pickles(make):
         (lambda kde: kde.probability([0, 1], [1, 0]), "on axis 1 it is"),
         (lambda kde: kde.probability([0, np.nan], [1, 1]), "low has missing values"),
         (lambda kde: kde.probability(np.zeros((2, 2)), np.ones((3, 2))), "must match"),
-        (lambda kde: kde.sample(-1), "not be negative"),
+        (lambda kde: kde.sample(-1), "n must be finite and not negative"),
         (lambda kde: kde.levels([68]), "from 0 to 1"),
         (lambda kde: kde.levels(1 - 1e-9), "too near 1"),
     ],
@@ -177,3 +177,21 @@ def test_every_kind_of_estimate_pickles(make):
 def test_faults_are_named(call, message):
     with pytest.raises(ValueError, match=message):
         call(KDE(PLANE, 0.2))
+
+
+def test_a_kernel_far_wider_than_its_bounds_has_the_uniform_variance():
+    assert KDE([0.2, 0.7], 300, bounds=(0, 1)).covariance == pytest.approx(1 / 12, rel=1e-6)
+
+
+def test_a_far_bound_costs_the_near_one_no_digits():
+    kde = KDE([-0.1, -0.2], 0.3, bounds=(-1e20, 0), kernel="uniform")
+    assert kde.cdf(-0.15) == pytest.approx(13 / 24)
+    assert (kde.sample(1000, rng=0) < 0).all()
+
+
+def test_a_period_wraps_the_cdf_and_an_open_end_is_the_seam():
+    kde = KDE([10.0, 350], 20, period=360)
+    assert_allclose(
+        [kde.cdf(370), kde.probability(None, 10), 1 - kde.probability(10, None)], kde.cdf(10)
+    )
+    assert kde.cdf([-np.inf, 0, 360, np.inf]).tolist() == [0, 0, 1, 1]

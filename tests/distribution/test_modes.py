@@ -75,3 +75,17 @@ def test_an_outlier_is_its_own_mode_and_an_absent_row_has_none():
 def test_other_kernels_are_refused():
     with pytest.raises(NotImplementedError, match="Gaussian kernel, not uniform"):
         KDE([0.0], 1, kernel="uniform").modes()
+
+
+def test_a_ridge_of_equal_height_is_one_mode():
+    angles = np.arange(200) * np.pi / 100
+    assert len(KDE(np.c_[np.cos(angles), np.sin(angles)], 0.2).modes()) == 1
+
+
+def test_a_mode_on_an_upper_bound_is_reached_exactly():
+    assert KDE([0.9, 0.95], 0.2, bounds=(0, 1)).modes() == pytest.approx([1], abs=1e-9)
+    assert KDE([5.0], 1e12).modes().tolist() == [5]
+
+
+def test_a_crowd_of_fill_values_merges_no_modes():
+    assert_allclose(KDE([-4, -4, 4, *[1e20] * 9], 0.5).modes(), [1e20, -4, 4])

@@ -56,3 +56,15 @@ def test_a_far_condition_picks_the_nearest_sample():
 def test_faults_are_named(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize("free", [1, 2])
+def test_centres_that_a_condition_moves_out_of_bounds_fold_back(free):
+    matrix = np.array([[1, 0.09, 0], [0.09, 0.01, 0.001], [0, 0.001, 0.01]])[: free + 1, : free + 1]
+    kde = KDE([[0, 0.5, 0][: free + 1]], matrix, bounds={1: (0, 1)}).conditional({0: 20})
+    assert np.ravel(kde.mean)[0] == pytest.approx(0.3, rel=1e-6)
+
+
+def test_a_rows_images_are_not_more_samples():
+    kde = KDE([[0, 0], [0, 1]], 1, bounds={0: (0, None)}).conditional({0: 0})
+    assert_allclose(kde.stderr(), KDE([0, 1], 1).stderr())

@@ -117,7 +117,7 @@ def test_a_balloon_takes_counts_as_repeated_rows():
         (lambda: AdaptiveKDE([0, 1], [1, 2], kind="balloon"), "needs kind"),
         (lambda: AdaptiveKDE([0, 1], k=1), "k is for"),
         (lambda: AdaptiveKDE([0, 1], kind="balloon", k=3), "k must be from 1"),
-        (lambda: AdaptiveKDE([0, 0, 1], kind="balloon").pdf(0), "no width"),
+        (lambda: AdaptiveKDE([0, 0, 1], kind="balloon", k=2).pdf(0), "no width"),
         (lambda: AdaptiveKDE([0, 1], kind="balloon").cdf(0), "does not integrate to 1"),
         (lambda: AdaptiveKDE([0, 1], kind="balloon").levels(0.5), "does not integrate to 1"),
     ],
@@ -125,3 +125,36 @@ def test_a_balloon_takes_counts_as_repeated_rows():
 def test_faults_are_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(("dims", "kernel"), [(1, "uniform"), (1, "gaussian"), (2, "gaussian")])
+def test_a_balloon_over_much_data_keeps_the_contract(shape, dims, kernel):
+    rng = np.random.default_rng(0)
+    data, weights = SHAPES[shape](rng, 20_000, dims), rng.lognormal(size=20_000)
+    points = data[-2000:] + rng.normal(size=(2000, dims)) * np.geomspace(1e-3, 50, 2000)[:, None]
+    kde = AdaptiveKDE(data, 1.0, kind="balloon", k=50, kernel=kernel, weights=weights)
+    for point, found in zip(points[::100], kde.pdf(points)[::100], strict=True):
+        lengths = oracle.distances(data, [point], 1.0)[0]
+        order = np.argsort(lengths)
+        last = np.cumsum(weights[order]).searchsorted(50 * (weights**2).sum() / weights.sum())
+        radius = lengths[order[last]] * (1 + 1e-14)
+        assert found == pytest.approx(
+            oracle.pdf(data, [point], radius, kernel, weights)[0], rel=1e-6
+        )
+
+
+def test_a_default_balloon_has_some_width_on_rounded_data():
+    data = np.round(np.random.default_rng(0).normal(size=5000))
+    assert np.isfinite(AdaptiveKDE(data, kind="balloon").pdf()).all()
+
+
+def test_a_tolerance_of_zero_is_the_direct_sum():
+    data = mixture(np.random.default_rng(0), 1500, 1)
+    kde = AdaptiveKDE(data, 0.3, rtol=0)
+    assert_allclose(kde.logpdf(), exact_logpdf(data, data, 0.3, kde.factors), atol=1e-13)
+
+
+def test_the_widest_kernels_do_not_stretch_the_grid():
+    grid = AdaptiveKDE(np.random.default_rng(0).normal(size=200_000)).grid()
+    assert abs(grid.axes[0]).max() < 12

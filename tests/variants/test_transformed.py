@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, special, stats
 
 from kdefast import TransformedKDE
-from kdefast.variants.transforms import fit_champernowne
+from kdefast.variants.champernowne import Champernowne
 
 DATA = np.random.default_rng(0).beta(2, 3, 50)
 
@@ -46,7 +46,7 @@ def test_champernowne_is_a_bounded_estimate_at_the_likeliest_parameters(count):
     def loss(p):
         return -np.log(champernowne(data, median, p[0], p[1] * median)[1]).mean()
 
-    fit = fit_champernowne(data, np.ones(count), median)
+    fit = Champernowne.fitted(data, None)
     best = optimize.minimize(loss, [1.0, 1.0], method="Nelder-Mead", bounds=[(0.1, 9), (0, 9)])
     assert loss([fit.power, fit.shift]) < best.fun + 1e-7
     points = np.array([0, 1, 500, 1e5, 1e9])
@@ -100,3 +100,28 @@ def test_moments_have_their_closed_forms_or_are_infinite():
 def test_faults_are_named(data, transform, error, message):
     with pytest.raises(error, match=message):
         TransformedKDE(data, transform, 1)
+
+
+@pytest.mark.parametrize("kernel", ["gaussian", "triangular", "exponential"])
+def test_log_moments_hold_for_a_kernel_that_reaches_far(kernel):
+    h = {"exponential": 0.499, "gaussian": 18, "triangular": 3}[kernel]
+    growth = {
+        "exponential": lambda t: 1 / (1 - t * t),
+        "gaussian": lambda t: np.exp(t * t / 2),
+        "triangular": lambda t: 2 * (np.cosh(t) - 1) / t**2,
+    }[kernel]
+    kde, mean = TransformedKDE(DATA, "log", h, kernel=kernel), DATA.mean() * growth(h)
+    assert_allclose(
+        [kde.mean, kde.covariance], [mean, (DATA**2).mean() * growth(2 * h) - mean**2], 1e-9
+    )
+
+
+def test_an_untransformed_axis_keeps_its_times():
+    frame = pd.DataFrame({"day": pd.date_range("2026", periods=3), "size": [1.0, 2, 4]})
+    kde = TransformedKDE(frame, {"size": "log"}, [np.timedelta64(1, "D"), 0.5])
+    assert_allclose(kde.bandwidth, np.diag([86400**2, 0.25]))
+
+
+def test_data_that_the_transform_would_round_away_is_refused():
+    with pytest.raises(ValueError, match="lost in the rounding"):
+        TransformedKDE(DATA * 10 + 2**48, "log", 1e-15)

@@ -29,10 +29,10 @@ def solve_pieces(const double[::1] knots, const double[:, ::1] coefficients,
     return result
 
 
-def strides(const double[:, :] slopes, Index dims, double damping, double longest, double flat):
+def strides(const double[:, :] slopes, Index dims, double damping, double longest, double noise):
     require(slopes.shape[0] > 0 and slopes.shape[1] == dims * (dims + 1) > 0)
     result = empty((dims + 1, slopes.shape[0]))
     cdef double[:, ::1] out = result
     with nogil:
-        c.strides(c.Climb(damping, longest, flat), points_of(slopes), dims, &out[0, 0])
+        c.strides(c.Climb(damping, longest, noise), points_of(slopes), dims, &out[0, 0])
     return result

@@ -43,6 +43,16 @@ cdef class Tree:
         cdef double[:, ::1] stored = <double[:weights.dims, :weights.count]><double*>weights.data
         return np.array(stored)
 
+    def radii_holding(self, Metric metric not None, Tree targets not None, double weight):
+        cdef Index dims = self.tree.sources().points.dims
+        cdef c.Metric view = metric.view(dims)
+        require(targets.tree.sources().points.dims == dims)
+        result = empty(targets.tree.size())
+        cdef double[::1] out = result
+        with nogil:
+            c.radii_holding(dereference(self.tree), view, dereference(targets.tree), weight, &out[0])
+        return result
+
 
 cdef class Walk:
     cdef readonly Tree sources

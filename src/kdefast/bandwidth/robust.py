@@ -25,7 +25,7 @@ def robust_scale(sample: Sample, axis: int, deviation: float, normal_iqr: float)
 def robust_spread(sample: Sample) -> Spread:
     """The covariance of the rows that are not very far out, which on most data is all of them."""
     dims = sample.rows.schema.dims
-    medians, widths = np.array([_median_and_deviation(sample, axis) for axis in range(dims)]).T
+    medians, widths = np.array([median_and_deviation(sample, axis) for axis in range(dims)]).T
     low, high = (medians - _FENCE * widths).tolist(), (medians + _FENCE * widths).tolist()
     if not sample.cloud.is_within(low, high):
         rows = np.flatnonzero(is_in_box(sample.cloud.points, None, low, high))
@@ -37,7 +37,7 @@ def robust_spread(sample: Sample) -> Spread:
     return definite(Spread(deviations, correlation))
 
 
-def _median_and_deviation(sample: Sample, axis: int) -> tuple[float, float]:
+def median_and_deviation(sample: Sample, axis: int) -> tuple[float, float]:
     """The median, and the median distance from it of the values that are not tied with it."""
     values, weights = probe_of(sample, axis)
     median = weighted_median(values, weights)

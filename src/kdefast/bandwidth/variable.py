@@ -6,10 +6,13 @@ import numpy as np
 
 from kdefast.arrays import Floats
 from kdefast.bandwidth.given import read_bandwidth
+from kdefast.bandwidth.resolve import resolve_bandwidth
+from kdefast.bandwidth.robust import median_and_deviation
 from kdefast.door.faults import refuse_rows
 from kdefast.door.lengths import read_lengths
 from kdefast.door.sample import Sample
 from kdefast.estimate import Estimate, Settings
+from kdefast.kernels import Kernel
 from kdefast.sums.metric import Metric
 
 _WIDEST_RATIO = 1e12
@@ -24,6 +27,13 @@ def abramson_factors(sample: Sample, metric: Metric, settings: Settings) -> Floa
     logs.clip(-limit, limit, out=logs)
     logs *= -0.5
     return np.exp(logs, out=logs)
+
+
+def shape_of(bandwidth: Any, sample: Sample, kernel: Kernel) -> Metric:
+    """For a balloon. In one dimension any will do, so no selector need be able to answer."""
+    if sample.rows.schema.dims == 1 and isinstance(bandwidth, str) and bandwidth == "auto":
+        bandwidth = median_and_deviation(sample, 0)[1] or 1.0
+    return resolve_bandwidth(bandwidth, sample, kernel)
 
 
 def is_per_sample(bandwidth: Any, sample: Sample) -> bool:

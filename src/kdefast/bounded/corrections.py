@@ -24,11 +24,11 @@ class Correction:
     def __init__(self, kernel: Kernel, interval: Interval, scale: float) -> None:
         self.axis = interval.axis
         # Places are measured inwards from the bound nearer zero, which leaves both their digits.
-        self._side = 1 if abs(interval.low) <= abs(interval.high) else -1
-        self._frame = _core.Frame([interval[1 + (self._side < 0)]], [self._side / scale])
+        wall, side = min((interval.low, 1), (interval.high, -1), key=lambda end: abs(end[0]))
+        self._frame = _core.Frame([wall], [side / scale])
         length = min(interval.length / scale, 1e15) if math.isfinite(interval.length) else math.inf
         #: The greatest that the log of the factor can be.
-        self._levels, self._slopes, self.most = _tables(kernel, length, self._side)
+        self._levels, self._slopes, self.most = _tables(kernel, length, side)
 
     def levels(self, points: Floats) -> Floats:
         return self._levels.at(points[:, self.axis], self._frame)

@@ -3,7 +3,6 @@
 That folds the plain estimate's mass into the domain, so none is lost whatever H is.
 """
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from kdefast.arrays import Cloud, Floats, Indices
-from kdefast.bounded.images import Images, Reaches, images_of, most_images, reaches_for
+from kdefast.bounded.images import Images, Reaches, count_images, images_of, reaches_for, reaches_of
 from kdefast.domain import Interval
 from kdefast.sums.direct import Direct
 from kdefast.sums.planner import planner
@@ -22,7 +21,6 @@ from kdefast.sums.slopes import mapped, to_logs
 # the others err by a tenth beside the target's own sum. The rest lets a point's own images cancel.
 _SUM_SHARE, _BESIDE_SHARE = 1 / 3, 0.1
 _MOST_CANCELLING = 1.3  # Times what remains.
-_MOST_IMAGES = 1e5
 _POINTS_AT_ONCE = 1 << 21
 
 
@@ -68,13 +66,13 @@ class Folded:
     def _with_images(self, request: Request, sums: Floats, summed: Run) -> Floats:
         """Adds to the targets' own sums, in place."""
         reaches = reaches_for(self._sources, self._intervals, request, sums[0])
-        count = self._count_images(request.targets, reaches)
+        count = count_images(request.targets, self._intervals, self._sources.cloud, reaches)
         atol = request.atol[0]
         if request.peak is not None:
             atol += request.rtol * max(request.peak, sums.max())
         request = replace(request, atol=[atol / count], peak=None)
         for rows in stretches(request):
-            near = [reach[rows] if isinstance(reach, np.ndarray) else reach for reach in reaches]
+            near = reaches_of(reaches, rows)
             part = request.part(rows)
             images = images_of(part.targets.points, self._intervals, self._sources.cloud, near)
             for batch in _batches(images):
@@ -98,22 +96,12 @@ class Folded:
         for row, values in zip(sums, found, strict=True):
             np.add.at(row, rows, values)
 
-    def _count_images(self, targets: Cloud, reaches: Reaches) -> float:
-        cloud, pairs = self._sources.cloud, zip(self._intervals, reaches, strict=True)
-        count = math.prod(most_images(targets, i, cloud, float(np.max(r))) for i, r in pairs)
-        if count > _MOST_IMAGES:
-            raise ValueError(
-                f"the bounds and periods would give a point up to {count:.3g} images, and the "
-                f"limit is {_MOST_IMAGES:g}. Bound only the axes whose bounds the data comes near, "
-                "use a narrower bandwidth, or ask for points nearer the data."
-            )
-        return count
-
     def _unmirror(self, batch: list[Images], sums: Floats) -> None:
         """Turns derivatives at the images into those at the targets."""
         start = 0
         for some in batch:
-            part = sums[1:, start : (start := start + len(some.points))]
+            part = sums[1:, start : start + len(some.points)]
+            start += len(some.points)
             if some.mirrored:
                 part[:] = mapped(part, self._sources.metric.mirror(some.mirrored))
 
@@ -122,6 +110,7 @@ def own_images(
     sources: Sources, intervals: tuple[Interval, ...], points: Floats, reaches: Reaches
 ) -> Floats:
     """At each point, the sum of a kernel centred there over the point's images."""
+    count_images(Cloud.of(points), intervals, sources.cloud, reaches)
     sums, centre = np.zeros(len(points)), np.zeros((1, sources.dims))
     for images, rows, _ in images_of(points, intervals, sources.cloud, reaches):
         sums[rows] += sources.kernel.sums(sources.metric.core, centre, None, images - points[rows])[

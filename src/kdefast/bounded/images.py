@@ -12,6 +12,7 @@ from kdefast.kernels import GAUSSIAN
 from kdefast.sums.problem import Request, Sources
 from kdefast.sums.slopes import STEEPEST
 
+MOST_IMAGES = 1e5
 _SKIPPED_SHARE = 0.3  # Of a request's tolerance, for the images that are out of reach.
 _FAINT = 1e-6  # Of a mean weight. Fainter targets each have their own reach.
 
@@ -73,7 +74,34 @@ def reaches_for(
     return reaches
 
 
-def most_images(targets: Cloud, interval: Interval, near: Cloud, reach: float) -> float:
+def reaches_of(reaches: Reaches, rows: slice) -> Reaches:
+    return [reach[rows] if isinstance(reach, np.ndarray) else reach for reach in reaches]
+
+
+def count_images(
+    targets: Cloud,
+    intervals: tuple[Interval, ...],
+    near: Cloud,
+    reaches: Reaches,
+    limit: float = MOST_IMAGES,
+) -> float:
+    """The most that one target can have, with itself. More than the limit are refused."""
+    pairs = zip(intervals, reaches, strict=True)
+    count = math.prod(_most_images(targets, i, near, float(np.max(reach))) for i, reach in pairs)
+    require_few_images(count, limit)
+    return count
+
+
+def require_few_images(count: float, limit: float) -> None:
+    if count > limit:
+        raise ValueError(
+            f"the bounds and periods would give a point up to {count:.3g} images, and the limit is "
+            f"{limit:g} for this call. Bound only the axes whose bounds the data comes near, use a "
+            "narrower bandwidth, or ask for points nearer the data."
+        )
+
+
+def _most_images(targets: Cloud, interval: Interval, near: Cloud, reach: float) -> float:
     """That one target can have along an axis, with itself."""
     axis, low, high, period = interval
     below, above = targets.low[axis] - low, high - targets.high[axis]

@@ -1,11 +1,14 @@
 """Bounds by the local linear kernel, which follows a density that slopes there."""
 
 import math
+import operator
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
 from kdefast.arrays import Cloud, Floats, is_in_box, probe_rows
+from kdefast.bounded.compact import Compact, is_coarse
 from kdefast.bounded.corrections import Correction
 from kdefast.bounded.folded import Folded
 from kdefast.bounded.strips import over_strips
@@ -45,8 +48,15 @@ class LocalLinear:
             self._scale = 1 / (1 + self.gain(None) / self._sources.totals[0])
         return self._scale
 
-    def gain(self, box: tuple[Floats, Floats] | None) -> float:
-        """The weight that the bounds and their correction add to the plain estimate's, in a box."""
+    def gain(self, box: Floats | None) -> float:
+        """The weight that the bounds add to the plain estimate's, in a (2, d) box or in all."""
+        if not is_coarse(self._sources):
+            return self._gain(box)
+        compact = Compact(self._sources, self._domain)
+        moved = LocalLinear(compact.sources, compact.domain, self._method, self._rtol)
+        return moved._gain(None if box is None else compact.closed(box))
+
+    def _gain(self, box: Floats | None) -> float:
         sources, gain = self._sources, 0.0
         low, high = box_of(self._domain.walls, sources.dims)
         for nodes, weights in over_strips(sources, self._domain, self._rtol, box):
@@ -89,15 +99,18 @@ class LocalLinear:
     def parts(self, request: Request) -> tuple[Floats, Floats]:
         """The plain sums, and the logs of the factors that correct them."""
         sums, offsets = self.offsets(request)
-        points, exponents = request.targets.points, None
-        for correction, offset in zip(self.corrections, offsets, strict=True):
-            with np.errstate(invalid="ignore", over="ignore"):
-                offset *= correction.slopes(points)
-                offset += correction.levels(points)
-                exponents = offset if exponents is None else np.add(exponents, offset, out=offset)
-        assert exponents is not None
+        return sums, self.exponents(request.targets.points, offsets)
+
+    def exponents(self, points: Floats, offsets: list[Floats]) -> Floats:
+        terms = []
+        with np.errstate(invalid="ignore", over="ignore"):
+            for correction, offset in zip(self.corrections, offsets, strict=True):
+                terms.append(term := correction.slopes(points))
+                term *= offset
+                term += correction.levels(points)
+            exponents = reduce(operator.iadd, terms)
         # Where the sum is zero or within atol of it, the offsets can be anything.
-        return sums, np.fmin(exponents, math.log(self.most), out=exponents)
+        return np.fmin(exponents, math.log(self.most), out=exponents)
 
     def offsets(self, request: Request) -> tuple[Floats, list[Floats]]:
         """The plain sums and, on each bounded axis, their sources' mean offset in bandwidths."""

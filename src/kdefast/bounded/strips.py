@@ -19,7 +19,7 @@ Rule = Floats  # A row of nodes along one axis, over a row of their weights.
 
 
 def over_strips(
-    sources: Sources, domain: Domain, rtol: float, box: tuple[Floats, Floats] | None = None
+    sources: Sources, domain: Domain, rtol: float, box: Floats | None = None
 ) -> Iterator[tuple[Cloud, Floats]]:
     """Nodes on both sides of the bounds, and the weights that turn kernel sums there into masses.
 
@@ -27,7 +27,7 @@ def over_strips(
     """
     dims, metric = sources.dims, sources.metric
     radius = sources.kernel.reach(max(rtol, 1e-13) / 4)
-    windows = np.tile([-np.inf, np.inf], (dims, 1)) if box is None else np.transpose(box)
+    windows = np.tile([-np.inf, np.inf], (dims, 1)) if box is None else box.T
     rules = [_rules(sources, domain.on_axis(a), a, radius, windows[a]) for a in range(dims)]
     volume = sources.kernel.log_peak(dims) - metric.log_volume + np.log(metric.scales).sum()
     for axis in range(dims):
@@ -50,11 +50,19 @@ def _rules(
         values = np.concatenate([values + turn * interval.period for turn in (-1, 0, 1)])
         start, end = interval.low, interval.high
     elif interval:
+        # A centre beyond a bound, as a conditional may have, folds that much farther in.
         middle = interval.low / 2 + interval.high / 2
         if first < interval.low + reach:
-            strips.append((first, start := min(interval.low + reach, middle)))
+            start = min(interval.low + max(reach, interval.low - first), middle)
+            strips.append((first, start))
         if last > interval.high - reach:
-            strips.append((end := max(interval.high - reach, middle), last))
+            end = max(interval.high - max(reach, last - interval.high), middle)
+            strips.append((end, last))
+        if math.isfinite(middle) and middle in (start, end):  # Then its images fill the axis.
+            strips = [
+                (min(first, interval.low), start := middle),
+                (end := middle, max(last, interval.high)),
+            ]
 
     def rule(knots: Floats) -> Rule:
         knots = knots_within(knots, *window)
@@ -86,7 +94,7 @@ def _fine_knots(
         sides = [0.0] * kernel.has_cusp + [-width, width] * (not kernel.decays)
         kinks = np.add.outer(sources.cloud.points[:, 0], sides).ravel()
         kinks = kinks[(start <= kinks) & (kinks <= end)]
-        knots = [even_knots(start, end, width / 8), kinks, interval.folded(kinks)]
+        knots = [even_knots(start, end, width / 8), kinks]
         knots += [walls, walls - width, walls + width]
     return knots_within(np.unique(np.concatenate([*knots, [start, end]])), start, end)
 

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from kdefast.arrays import Floats
 from kdefast.compat._common import REFUSALS, density_at, estimate_of, tolerance
 from kdefast.distribution.cumulative import Cumulative
+from kdefast.distribution.probabilities import box_probability
 
 if TYPE_CHECKING:
     _Peer = Any  # Its stubs make final or read-only what programs assign to.
@@ -106,9 +107,20 @@ class gaussian_kde(_Peer):
     def integrate_box(
         self, low_bounds: ArrayLike, high_bounds: ArrayLike, maxpts: Any = None, **options: Any
     ) -> Any:
-        """The probability of a box. Above one dimension, it is SciPy's quasi-Monte Carlo sum."""
+        """The probability of a box. Above three dimensions, it is SciPy's quasi-Monte Carlo sum."""
         if self.d == np.size(low_bounds) == np.size(high_bounds) == 1 and set(options) <= {"rng"}:
             return self.integrate_box_1d(np.ravel(low_bounds)[0], np.ravel(high_bounds)[0])
+        if 1 < self.d <= 3 and set(options) <= {"rng"}:
+            with suppress(*REFUSALS):
+                low, high = np.array([low_bounds, high_bounds], np.float64).reshape(2, self.d)
+                if (low <= high).all():
+                    estimate = estimate_of(
+                        self.dataset.T,
+                        self.covariance,
+                        weights=self.weights,
+                        rtol=tolerance(math.inf),
+                    )
+                    return np.float64(box_probability(estimate, low, high)) * self.weights.sum()
         return _Peer.integrate_box(self, low_bounds, high_bounds, maxpts, **options)
 
     def set_bandwidth(self, bw_method: Any = None) -> None:

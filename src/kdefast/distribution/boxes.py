@@ -9,6 +9,7 @@ import numpy as np
 from kdefast import _core
 from kdefast.arrays import Floats, Indices
 from kdefast.kernels import GAUSSIAN, Kernel
+from kdefast.pieces import gauss_legendre
 from kdefast.sums.metric import Metric
 
 _TERMS = 32  # One kernel's mass errs by less than this many times the core's tolerance.
@@ -118,6 +119,5 @@ def _tail(kernel: Kernel, dims: int, r: Floats) -> Floats:
 def _rules() -> Floats:
     rules = np.zeros((_core.MOST_NODES, 2, _core.MOST_NODES))
     for count, rule in enumerate(rules, 1):
-        nodes, weights = np.polynomial.legendre.leggauss(count)
-        rule[:, :count] = (1 + nodes) / 2, weights / 2
+        rule[:, :count] = gauss_legendre(count)
     return rules.reshape(len(rules), -1)

@@ -50,20 +50,16 @@ class Cumulative:
 
     def __init__(self, estimate: Estimate) -> None:
         self._line, self._decays = Line(estimate), estimate.kernel.decays
-        count = len(estimate.sample.cloud.points)
-        least = max(0.01 / count, _LEAST_TAIL)
-        knots, self._terms = self._line.cut(least)
-        # The density errs by up to atol only near a sample, and each of those adds to the tail.
-        length = (
-            2.5 * estimate.kernel.reach(least * max(estimate.rtol, 1e-13)) * max(1.0, least * count)
+        knots, self._terms = self._line.cut(_LEAST_TAIL)
+        length = knots[-1] - knots[0]
+        if estimate.sample.weights is None and estimate.factors is None:
+            # The density errs by up to atol only near a sample, and each of those adds to the tail.
+            near = 2.5 * estimate.kernel.reach(_LEAST_TAIL * max(estimate.rtol, 1e-13))
+            length = min(length, near * max(1.0, _LEAST_TAIL * estimate.sample.total))
+        least = _LEAST_TAIL if self._decays else 0.0
+        self._table = _Table(
+            knots, self._integrals(knots, estimate.rtol / 2 * least / length), least
         )
-        length = (
-            length
-            if estimate.sample.weights is None and estimate.factors is None
-            else knots[-1] - knots[0]
-        )
-        atol = estimate.rtol / 2 * least / length * self._decays
-        self._table = _Table(knots, self._integrals(knots, atol), least * self._decays)
         domain = estimate.sample.domain
         self._bounds = domain.intervals[0][1:3] if domain else (-math.inf, math.inf)
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from kdefast import _core
-from kdefast.arrays import Cloud, Floats, is_in_box, take_rows
-from kdefast.domain import box_of, folded
+from kdefast.arrays import Cloud, Floats, take_rows
+from kdefast.domain import folded, inside
 from kdefast.estimate import Estimate
 from kdefast.kernels import GAUSSIAN, KERNELS, Kernel
 
@@ -26,13 +26,9 @@ def draw(estimate: Estimate, count: int, rng: Generator) -> Floats:
     kept, found = [], 0
     while found < count:
         wanted = min(math.ceil(1.1 * linear.most * (count - found)) + 16, _PROPOSALS_AT_ONCE)
-        cloud = folded(_plain(estimate, wanted, rng), domain.circles)
-        inside = np.flatnonzero(
-            is_in_box(cloud.points, None, *box_of(domain.walls, len(cloud.low)))
-        )
-        if inside.size:
-            _, exponents = linear.parts(estimate.request(cloud := cloud.subset(inside), log=True))
-            kept.append(cloud.points[rng.random(inside.size) * linear.most < np.exp(exponents)])
+        if cloud := inside(_plain(estimate, wanted, rng), domain)[0]:
+            factors = np.exp(linear.parts(estimate.request(cloud, log=True))[1])
+            kept.append(cloud.points[rng.random(len(factors)) * linear.most < factors])
             found += len(kept[-1])
     return np.concatenate(kept)[:count]
 

@@ -3,7 +3,6 @@
 Expanded, that needs the sums of the kernel and of its square under the squared weights.
 """
 
-import itertools
 import math
 from dataclasses import replace
 from functools import cache
@@ -11,13 +10,14 @@ from functools import cache
 import numpy as np
 
 from kdefast import _core
-from kdefast.arrays import Cloud, Floats, is_in_box
-from kdefast.bounded.images import Images, images_of, reaches_for
-from kdefast.domain import box_of, folded
+from kdefast.arrays import Cloud, Floats, Indices
+from kdefast.bounded.images import count_images, images_of, reaches_for, reaches_of
+from kdefast.domain import inside
 from kdefast.estimate import Estimate
 from kdefast.kernels import GAUSSIAN, KERNELS, Kernel
 from kdefast.sums.problem import Request
 
+_MOST_IMAGES, _PAIRS_AT_ONCE = 2000, 1 << 22
 _SQUARES = {"uniform": "uniform", "epanechnikov": "biweight"}
 
 
@@ -53,13 +53,11 @@ class StandardErrors:
 
     def at(self, targets: Cloud) -> Floats:
         estimate, domain = self._estimate, self._estimate.sample.domain
-        errors, inside = np.zeros(len(targets.points)), np.ones(len(targets.points), bool)
-        if domain:
-            targets = folded(targets, domain.circles)
-            inside = is_in_box(targets.points, None, *box_of(domain.walls, len(targets.low)))
-            if not inside.any():
-                return errors
-            targets = targets.subset(np.flatnonzero(inside))
+        errors = np.zeros(len(targets.points))
+        served, rows = inside(targets, domain)
+        if served is None:
+            return errors
+        targets = served
         means = _mean(estimate, targets)[0]
         if estimate.linear:
             first, second = self._linearised(targets, means)
@@ -69,38 +67,45 @@ class StandardErrors:
                 self._folded_squares(targets, first) if domain else _mean(self._second, targets)[0]
             )
         variances = self._peaks * second - means * (2 * first - means)
-        errors[inside] = np.sqrt(np.maximum(variances, 0) * self._own)
+        errors[rows] = np.sqrt(np.maximum(variances, 0) * self._own)
         return estimate.normalise(errors, 1.0)
 
     def _folded_squares(self, targets: Cloud, first: Floats) -> Floats:
         """The product of two Gaussians is one at their midpoint, so sum over pairs of images."""
         sources, domain = self._first.sources, self._first.sample.domain
         assert domain
-        request, rows = self._first.request(targets), np.arange(len(first))
+        request, sums = self._first.request(targets), np.zeros(len(first))
         reaches = reaches_for(sources, domain.intervals, request, first * sources.totals[0])
-        found = images_of(targets.points, domain.intervals, sources.cloud, reaches)
-        images, sums = [Images(targets.points, rows), *found], np.zeros(len(first))
-        for one, other in itertools.combinations_with_replacement(images, 2):
-            rows, here, there = np.intersect1d(
-                np.asarray(one.rows), np.asarray(other.rows), True, True
+        count = count_images(targets, domain.intervals, sources.cloud, reaches, _MOST_IMAGES)
+        step = max(1, int(_PAIRS_AT_ONCE / count**2))
+        for rows in (slice(start, start + step) for start in range(0, len(first), step)):
+            points = targets.points[rows]
+            found = list(
+                images_of(points, domain.intervals, sources.cloud, reaches_of(reaches, rows))
             )
-            if rows.size:
-                gaps = other.points[there] - one.points[here]
-                apart = sources.metric.image(gaps, [0.0] * sources.dims).points
-                factors = np.exp(-np.einsum("ij,ij->i", apart, apart) / 4) * (
-                    1 if one is other else 2
-                )
-                sums[rows] += (
-                    factors * _mean(self._second, Cloud.of(one.points[here] + gaps / 2))[0]
-                )
+            images = np.concatenate([points, *(some.points for some in found)])
+            owners = np.concatenate(
+                [np.arange(len(points)), *(np.asarray(some.rows) for some in found)]
+            )
+            one, other = _pairs_alike(owners)
+            gaps = images[other] - images[one]
+            apart = sources.metric.image(gaps, [0.0] * sources.dims).points
+            terms = np.exp(-np.einsum("ij,ij->i", apart, apart) / 4) * (1 + (one != other))
+            # The square of the mean is less than the mean square, so it shows what can be dropped.
+            least = request.rtol / count**2 * first[rows][owners[one]] ** 2
+            kept = np.flatnonzero((terms >= least) | (one == other))
+            terms = (
+                terms[kept] * _mean(self._second, Cloud.of(images[one[kept]] + gaps[kept] / 2))[0]
+            )
+            sums[rows] = np.bincount(owners[one[kept]], terms, len(points))
         return sums
 
     def _linearised(self, targets: Cloud, means: Floats) -> tuple[Floats, Floats]:
         """To first order, a source at the offset u counts as its kernel times ``a + b . u``."""
         estimate, linear, metric = self._estimate, self._estimate.linear, self._estimate.metric
         assert linear
-        _, offsets = linear.offsets(request := estimate.request(targets, log=True))
-        factors = np.exp(linear.parts(request)[1]) * linear.scale
+        _, offsets = linear.offsets(estimate.request(targets, log=True))
+        factors = np.exp(linear.exponents(targets.points, offsets)) * linear.scale
         root, a, b = metric.root(), factors.copy(), np.zeros(targets.points.T.shape)
         for correction, offset in zip(linear.corrections, offsets, strict=True):
             slopes = factors * correction.slopes(targets.points)
@@ -116,6 +121,15 @@ class StandardErrors:
         second = a * a * twice[0] + math.sqrt(2) * a * np.einsum("am,am->m", b, twice[1 : 1 + dims])
         second += np.einsum("am,abm,bm->m", b, outer, b) / 2
         return a * once[0] + np.einsum("am,am->m", b, once[1:]), second
+
+
+def _pairs_alike(labels: Indices) -> tuple[Indices, Indices]:
+    """Every pair of places that have one label, once, and each place with itself."""
+    order = np.argsort(labels, kind="stable")
+    places = np.arange(len(labels))
+    counts = labels[order].searchsorted(labels[order], "right") - places
+    first = places.repeat(counts)
+    return order[first], order[first + np.arange(len(first)) - (np.cumsum(counts) - counts)[first]]
 
 
 def _mean(estimate: Estimate, targets: Cloud, order: int = 0) -> Floats:

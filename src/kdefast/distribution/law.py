@@ -44,6 +44,9 @@ class EstimateLaw:
         self._moments: tuple[Floats, Floats] | None = None
 
     def below(self, values: Floats) -> Floats:
+        domain = self._estimate.sample.domain
+        for circle in domain.circles if domain else ():
+            values = np.where(abs(values) < 1e308, circle.folded(values), values)
         return self._table().below(values)
 
     def quantiles(self, shares: Floats) -> Floats:

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from kdefast.arrays import Floats
+from kdefast.arrays import Cloud, Floats
 from kdefast.bounded.strips import over_strips
 from kdefast.distribution.slices import marginal
 from kdefast.estimate import Estimate
 from kdefast.kernels import GAUSSIAN
+from kdefast.line import Line
+from kdefast.pieces import quadrature
 from kdefast.summaries import mean_and_spread
 
 
@@ -24,10 +26,13 @@ def moments(estimate: Estimate) -> tuple[Floats, Floats]:
             f"axis {label} is periodic, so it has no mean or covariance. Use modes(), or take the "
             "marginal of the other axes."
         )
-    if estimate.kernel is not GAUSSIAN and dims > 1:
+    if dims == 1:
+        return _along_line(estimate)
+    is_flat = any(estimate.metric.scales[wall.axis] > 2 * wall.length for wall in domain.walls)
+    if estimate.kernel is not GAUSSIAN or is_flat:
         raise NotImplementedError(
-            "With bounds, the mean and covariance above one dimension need the Gaussian kernel, "
-            f"not {estimate.kernel.name}. Estimate them from sample()."
+            "With bounds, the mean and covariance above one dimension need the Gaussian kernel, at "
+            "most twice as wide as the bounds. Estimate them from sample()."
         )
     if dims <= 2 or estimate.linear:
         return _bounded(estimate)
@@ -49,15 +54,33 @@ def _plain(estimate: Estimate) -> tuple[Floats, Floats]:
         return mean, spread + variance * np.einsum("ik,jk", root, root)
 
 
+def _along_line(estimate: Estimate) -> tuple[Floats, Floats]:
+    line, origin = Line(estimate), mean_and_spread(estimate.sample)[0].item()
+    knots, terms = line.cut(1e-12)
+    places, weights = quadrature(knots, terms + 2)
+    shares = line.densities(places) * weights
+    shares /= shares.sum()
+    offsets = line.value_at(places.ravel(), origin).reshape(places.shape)
+    shift = (shares * offsets).sum()
+    return np.array([origin + shift]), np.array([[(shares * (offsets - shift) ** 2).sum()]])
+
+
 def _bounded(estimate: Estimate) -> tuple[Floats, Floats]:
     """The plain estimate's, and what the bounds change in the strips along them."""
-    sample, scales = estimate.sample, np.array(estimate.metric.scales)
-    assert sample.domain
+    origin, scales = mean_and_spread(estimate.sample)[0], np.array(estimate.metric.scales)
+    assert estimate.sample.domain
+    domain = estimate.sample.domain.less(origin.tolist())
+    sample = replace(
+        estimate.sample.moved(Cloud.of(estimate.sample.cloud.points - origin)), domain=domain
+    )
+    estimate = Estimate(
+        sample, estimate.metric, estimate.settings._replace(rtol=min(estimate.rtol, 1e-6))
+    )
     plain = Estimate(replace(sample, domain=None), estimate.metric, estimate.settings)
     mean, covariance = _plain(plain)
     scale = estimate.linear.scale if estimate.linear else 1.0
     shift, second = np.zeros(len(mean)), np.zeros(covariance.shape)
-    for nodes, weights in over_strips(estimate.sources, sample.domain, estimate.rtol / 100):
+    for nodes, weights in over_strips(estimate.sources, domain, estimate.rtol / 100):
         request = estimate.request(nodes)
         request.atol = [estimate.rtol / 100 * sample.total / max(weights.sum(), 1.0)]
         gains = estimate.sums.sum(request)[0] - scale * plain.sums.sum(request)[0]
@@ -65,4 +88,4 @@ def _bounded(estimate: Estimate) -> tuple[Floats, Floats]:
         offsets = (nodes.points - mean) / scales
         shift += np.einsum("m,ma->a", gains, offsets) * scales
         second += np.einsum("m,ma,mb->ab", gains, offsets, offsets) * np.outer(scales, scales)
-    return mean + shift, scale * covariance + second - np.outer(shift, shift)
+    return origin + (mean + shift), scale * covariance + second - np.outer(shift, shift)

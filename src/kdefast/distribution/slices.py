@@ -1,17 +1,20 @@
 """Marginals and conditionals. Those of a Gaussian estimate are Gaussian estimates."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
 
 from kdefast.arrays import Cloud, Floats
-from kdefast.bounded.images import images_of
-from kdefast.domain import box_of, folded
+from kdefast.bounded.images import count_images, images_of, reaches_for
+from kdefast.domain import inside
 from kdefast.door.sample import Sample, read_sample
 from kdefast.estimate import Estimate
 from kdefast.kernels import GAUSSIAN
+from kdefast.sums.direct import Direct
 from kdefast.sums.metric import Metric
+from kdefast.sums.problem import Request, Sources
+
+_MOST_IMAGES = 300  # Each is a copy of the data.
 
 
 def marginal(estimate: Estimate, axes: list[int], flat: bool) -> Estimate:
@@ -28,51 +31,50 @@ def conditional(estimate: Estimate, fixed: dict[int, float]) -> Estimate:
     ordered = metric.of_axes(given + free)
     root, count = ordered.root(), len(given)
 
-    logs, centres = [], []
+    slopes, logs, centres = root[count:, :count], [], []
     for place in _places(estimate, given, np.array([[fixed[axis] for axis in given]])):
         gaps = metric.of_axes(given).image(sample.cloud.points[:, given], place.tolist()).points
         logs.append(
             np.log(estimate.sources.weights_at(slice(None))) - np.einsum("ij,ij->i", gaps, gaps) / 2
         )
-        centres.append(
-            sample.cloud.points[:, free] - np.einsum("ij,kj->ik", gaps, root[count:, :count])
-        )
-    weights = np.exp(np.concatenate(logs) - max(part.max() for part in logs))
-    rows = np.flatnonzero(weights > 1e-300)
+        centres.append(sample.cloud.points[:, free] - np.einsum("ij,kj->ik", gaps, slopes))
+    weights = np.exp(np.array(logs) - np.max(logs))
+    weights[weights < 1e-300] = 0
+    totals = weights.sum(axis=0)
+    if not slopes.any():  # A row's images then have one centre.
+        weights, centres = totals[None], centres[:1]
 
-    found = read_sample(np.concatenate(centres)[rows], weights[rows], None, False, own=False)
-    found.rows.schema = sample.rows.schema.of_axes(free, len(free) == 1)
-    found.domain = sample.domain and sample.domain.of_axes(free)
-    if sample.stated_size:
-        found = replace(found, stated_size=_size(sample, weights, len(logs)))
+    is_plain = len(centres) == 1 and not sample.stated_size
+    size = None if is_plain else _size(sample, totals)
+    found = read_sample(np.concatenate(centres), weights.ravel(), size, False, own=False)
+    rows = replace(found.rows, schema=sample.rows.schema.of_axes(free, len(free) == 1))
+    found = replace(found, rows=rows, domain=sample.domain and sample.domain.of_axes(free))
     return Estimate(found, _remaining(ordered, count), estimate.settings)
 
 
-def _size(sample: Sample, weights: Floats, copies: int) -> float:
-    """Effective, given that each row already stood for its share of the stated size."""
-    given = np.tile(1.0 if sample.weights is None else sample.weights[:, 0], copies)
-    if sample.weights_are_counts:
-        return float(weights.sum() ** 2 / (weights**2 / given * sample.unit).sum())
+def _size(sample: Sample, weights: Floats) -> float:
+    """Effective, for new weights of rows that each already stood for a share of the size."""
+    if sample.weights_are_counts and sample.weights is not None:
+        return float(weights.sum() ** 2 / (weights**2 / sample.weights[:, 0] * sample.unit).sum())
     return float(weights.sum() ** 2 / (weights**2).sum()) * sample.n_effective / sample.own_size
 
 
 def _places(estimate: Estimate, axes: list[int], values: Floats) -> list[Floats]:
     """The (1, k) values, and their images under the bounds and periods of their axes."""
     sample, metric = estimate.sample, estimate.metric.of_axes(axes)
-    cloud, domain = Cloud.of(values), sample.domain and sample.domain.of_axes(axes)
+    if not np.isfinite(values).all():
+        raise ValueError("the condition must be finite.")
+    domain = sample.domain and sample.domain.of_axes(axes)
+    if (cloud := inside(Cloud.of(values), domain)[0]) is None:
+        raise ValueError("the condition is outside the bounds, where the density is zero.")
     metric.require_measurable(cloud, "the condition")
     if not domain:
         return [values[0]]
-    cloud = folded(cloud, domain.circles)
-    if not cloud.is_within(*box_of(domain.walls, len(axes))):
-        raise ValueError("the condition is outside the bounds, where the density is zero.")
     near = Cloud.of(sample.cloud.points[:, axes])
-    gaps = metric.image(near.points, cloud.low).points
-    radius = math.hypot(math.sqrt(np.einsum("ij,ij->i", gaps, gaps).min()), GAUSSIAN.reach(1e-20))
-    reaches = [
-        min(radius * metric.scales[i.axis], 40 * metric.scales[i.axis] + 2 * i.length)
-        for i in domain.intervals
-    ]
+    sources = Sources(near, sample.weights, [sample.total], metric, GAUSSIAN)
+    request = Request(cloud, estimate.rtol / 1000, [0.0], log=True)
+    reaches = reaches_for(sources, domain.intervals, request, Direct(sources).sum(request)[0])
+    count_images(cloud, domain.intervals, near, reaches, _MOST_IMAGES)
     images = images_of(cloud.points, domain.intervals, near, reaches)
     return [cloud.points[0], *(some.points[0] for some in images)]
 

@@ -12,8 +12,8 @@ from kdefast.door.times import read_seconds
 def read_length(given: Any, name: str, schema: Schema, axis: int) -> float:
     """One positive length along an axis."""
     values = _read_along(given, name, schema, [axis])
-    if values.ndim:
-        raise ValueError(f"{name} must be one number, not an array of shape {values.shape}.")
+    if values.ndim or isinstance(given, bool):
+        raise ValueError(f"{name} must be one length, such as 360, not {given!r:.60}.")
     if not 0 < values < math.inf:
         raise ValueError(f"{name} must be positive and finite, but it is {values}.")
     return float(values)

@@ -35,6 +35,13 @@ def read_number(given: Any, name: str) -> float:
     return float(given)
 
 
+def read_count(given: Any, name: str) -> int:
+    number = read_number(given, name)
+    if isinstance(given, bool) or not number.is_integer():
+        raise TypeError(f"{name} must be a whole number, not {given!r:.60}.")
+    return int(number)
+
+
 def read_probabilities(given: Any, name: str) -> Floats:
     values = read_table(given, name).values
     if values.size and not Cloud.of(values.reshape(-1, 1)).is_within([0.0], [1.0]):

@@ -1,6 +1,5 @@
 """What an estimator has if its density is a probability distribution."""
 
-import operator
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from kdefast.arrays import Floats
 from kdefast.distribution.law import Law
 from kdefast.distribution.levels import levels
 from kdefast.door.boxes import read_boxes
-from kdefast.door.options import read_probabilities
+from kdefast.door.options import read_count, read_probabilities
 from kdefast.door.points import read_targets
 from kdefast.estimators.base import Estimator
 
@@ -35,7 +34,8 @@ class Distribution(Estimator):
         return targets.arrange(values)
 
     def ppf(self, q: ArrayLike) -> NDArray[Any]:
-        """The inverse of `cdf`, at probabilities from 0 to 1 in any shape.
+        """The inverse of `cdf`, at probabilities from 0 to 1 in any shape. An endless tail ends at
+        infinity, or for times at NaT.
 
         Examples
         --------
@@ -79,8 +79,7 @@ class Distribution(Estimator):
         >>> kdefast.KDE([0.0, 1.0], bandwidth=0.5, bounds=(0, 1)).sample(1000, rng=0).min() > 0
         np.True_
         """
-        if (count := operator.index(n)) < 0:
-            raise ValueError(f"n must not be negative, but it is {n}.")
+        count = read_count(n, "n")
         points = self._law.draw(max(count, 1), np.random.default_rng(rng))
         return self._schema.restore(points[:count])
 

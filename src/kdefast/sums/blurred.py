@@ -1,18 +1,13 @@
-"""Lattices for Gaussians of unlike widths.
-
-A Gaussian is a narrower one convolved with the difference. Summed over a fine enough lattice, that
-convolution keeps its relative accuracy at every distance. So each source is spread with its own
-difference, and the nodes then stand for the sources, all with one width.
-"""
+"""Sums of a class of Gaussians of unlike widths, on lattices, with bounds on their errors."""
 
 import math
 from dataclasses import replace
 
 import numpy as np
 
-from kdefast import _core
-from kdefast.arrays import Cloud, Floats, Indices, is_in_box
+from kdefast.arrays import Floats, Indices, is_in_box
 from kdefast.sums import costs
+from kdefast.sums.blur import Blur
 from kdefast.sums.direct import Direct
 from kdefast.sums.layout import find_layout, site_of, whole_layout
 from kdefast.sums.metric import Box
@@ -21,7 +16,6 @@ from kdefast.sums.problem import Request, Sources
 from kdefast.sums.spline import MOST_NODES, cheapest_spline, splines
 from kdefast.sums.tree import Tree
 
-TIGHTEST_RTOL = 1e-9  # Below this, the spreading rounds too much.
 LOOSEST_OWN = 0.5  # Times what remains, the most that may be subtracted from a sum.
 _KEPT = 0.85  # Of the narrowest width, for the Gaussian that the nodes share.
 
@@ -35,32 +29,36 @@ class Blurred:
         self._sources, self._request, self._peak = sources, request, peak
         self._kept = _kept_width(sources)
         self._metric = sources.metric.times(self._kept)
-        # Lengths here are in kept widths. This step makes the trapezoidal rule err by rtol / 4.
-        sharpest = math.sqrt(1 - _KEPT**2)
-        self._step = sharpest * math.pi / math.sqrt(math.log(8 * sources.dims / request.rtol) / 2)
         self._reach = sources.kernel.reach(request.rtol * 1e-6)
-        self._halo = self._reach * math.sqrt(self._kept**-2 - 1)
-        self._box = self._metric.box(sources.cloud, origin)
-        served = self._metric.box_within(request.targets, self._box.grown(self._reach / self._kept))
+        self._box, sharpest = (
+            sources.metric.box(sources.cloud, origin),
+            self._kept * math.sqrt(1 - _KEPT**2),
+        )
+        self._blur = Blur(sources, self._box, self._kept, sharpest, self._reach, request.rtol)
+        served = self._metric.box_within(
+            request.targets, self._box.grown(self._reach).times(1 / self._kept)
+        )
         self._choices = splines(sources.dims, request.rtol, True)
         self._site = None
         if served.low[0] <= served.high[0]:
             margin = self._choices[0].margin
-            self._site = site_of(served.grown(0.01), self._box.grown(self._halo), margin)
+            self._site = site_of(served.grown(0.01), self._blur.box.times(1 / self._kept), margin)
         self._patch: Patch | None = None
         self._mass = 2 * sources.dims * peak * sources.totals[0]
         #: Bounds the excess error at every target.
         self.floor = self._mass * math.exp(-(self._reach**2) / 2)
 
     def is_affordable(self) -> bool:
-        blur = math.prod(self._shape())
+        blur = math.prod(self._blur.shape)
         patch = self._site.volume * self._choices[-1].density if self._site else 0
         return max(blur, patch) <= MOST_NODES
 
     def add_to(self, sums: Floats) -> None:
         if not self._site:
             return
-        nodes, request = self._nodes(), self._request
+        (cloud, weights), request = self._blur.nodes(), self._request
+        weights *= self._peak / self._kept**self._sources.dims
+        nodes = Sources(cloud, weights, [float(weights.sum())], self._metric, self._sources.kernel)
         spline = cheapest_spline(self._choices, self._site.volume, nodes.count + request.count)
         self._patch = Patch(nodes, 0, self._site, spline, request.rtol, is_relative=True)
         self._patch.values(request.targets.points, sums, Gathering.ADD)
@@ -68,39 +66,9 @@ class Blurred:
         self.floor += self._patch.floor
 
     def local_floor(self, points: Floats) -> Floats:
-        clearance = self._metric.squared_clearance(points, self._box) * self._kept**2
+        clearance = self._sources.metric.squared_clearance(points, self._box)
         cut_off = self._mass * np.exp(-np.maximum(clearance, self._reach**2) / 2)
         return cut_off + np.nan_to_num(self._patch.local_floor(points)) if self._patch else cut_off
-
-    def _shape(self) -> list[int]:
-        _, low, high = self._box.grown(self._halo)
-        shape = [math.ceil((b - a) / self._step) + 3 for a, b in zip(low, high, strict=True)]
-        shape[-1] += 8
-        return shape
-
-    def _nodes(self) -> Sources:
-        """As sources, measured from the box's origin."""
-        sources, metric, step = self._sources, self._metric, self._step
-        assert sources.squeezes is not None
-        corner = [(low - self._halo) / step - 1 for low in self._box.low]
-        frame = metric.frame(self._box.origin, 1 / step)
-        masses = _core.blur(
-            sources.cloud.points,
-            sources.weights,
-            sources.squeezes,
-            frame,
-            corner,
-            self._shape(),
-            (self._kept * step) ** -2,
-            step**-2,
-            self._reach,
-            self._request.rtol < 1e-7 * sources.dims,
-        )
-        places = masses.nonzero()
-        weights = masses[places][:, None] * (self._peak / self._kept**sources.dims)
-        back = _core.Frame([-start for start in corner], (metric.root() * step).ravel().tolist())
-        cloud = Cloud.image_of(np.array(places, np.float64).T, back)
-        return Sources(cloud, weights, [float(weights.sum())], metric, sources.kernel)
 
 
 def blurred(

@@ -24,6 +24,9 @@ class Box(NamedTuple):
     def grown(self, by: float) -> "Box":
         return Box(self.origin, [a - by for a in self.low], [b + by for b in self.high])
 
+    def times(self, factor: float) -> "Box":
+        return Box(self.origin, [a * factor for a in self.low], [b * factor for b in self.high])
+
 
 class Metric:
     """Measures distance as ``|W (x - y)|``, where W is the inverse of the Cholesky root of H."""

@@ -8,12 +8,10 @@ from kdefast.sums.binned import Binned
 from kdefast.sums.cells import FOURTH_DERIVATIVES, Cells
 from kdefast.sums.choice import Cheapest, without_lattices
 from kdefast.sums.direct import Direct
-from kdefast.sums.problem import Method, Offer, Sources
+from kdefast.sums.problem import ROUNDING_RTOL, Method, Offer, Sources
 from kdefast.sums.sweep import POWERS, Sweep
 from kdefast.sums.tree import Tree
 from kdefast.sums.whitened import cheapest_of
-
-_TIGHTEST_RTOL = 1e-12  # Below this, sums are direct.
 
 
 @dataclass(frozen=True)
@@ -73,4 +71,4 @@ def planner(sources: Sources, method: str, rtol: float) -> Cheapest:
     """Answers requests on these sources, all at this rtol, and keeps what it builds."""
     if method != "auto" and (reason := _objection(method, sources)):
         raise ValueError(f'method="{method}" cannot serve this: {reason}. Use method="auto".')
-    return cheapest_of(_METHODS["direct" if rtol < _TIGHTEST_RTOL else method], sources, rtol)
+    return cheapest_of(_METHODS["direct" if rtol < ROUNDING_RTOL else method], sources, rtol)

@@ -11,6 +11,8 @@ from kdefast.arrays import Cloud, Floats, Indices
 from kdefast.kernels import Kernel
 from kdefast.sums.metric import Metric
 
+ROUNDING_RTOL = 1e-12  # Below this, sums are direct.
+
 
 @dataclass(slots=True)
 class Sources:

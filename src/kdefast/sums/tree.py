@@ -15,7 +15,7 @@ from kdefast import _core
 from kdefast.arrays import Floats, Indices, probe_rows
 from kdefast.kernels import GAUSSIAN
 from kdefast.sums import costs
-from kdefast.sums.problem import Offer, Request, Run, Sources
+from kdefast.sums.problem import ROUNDING_RTOL, Offer, Request, Run, Sources
 from kdefast.sums.slopes import STEEPEST
 from kdefast.sums.survey import Survey, Work, farthest, guess_work, survey
 
@@ -53,6 +53,9 @@ class Tree:
 
     def offer(self, request: Request, to_beat: float, credit: float) -> Offer | None:
         surveying = 0.0 if self._tree else costs.PLANNING * max(1, self._sources.dims / 6)
+        # Callers pass on shares of their tolerance, which this allows for.
+        if request.rtol < ROUNDING_RTOL / 8 and to_beat < math.inf:
+            return None
         if to_beat < max(surveying, costs.PLANNING / 4):
             return None
         if self._preparing(request, 0.0, credit)[1] + costs.TREE_CALL > to_beat:

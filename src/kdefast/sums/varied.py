@@ -8,7 +8,8 @@ import numpy as np
 
 from kdefast.arrays import Floats, Indices, probe_rows, take_rows
 from kdefast.kernels import GAUSSIAN
-from kdefast.sums.blurred import LOOSEST_OWN, TIGHTEST_RTOL, Blurred, blurred
+from kdefast.sums.blur import TIGHTEST_RTOL
+from kdefast.sums.blurred import LOOSEST_OWN, Blurred, blurred
 from kdefast.sums.choice import Cheapest, without_lattices
 from kdefast.sums.problem import Request, Sources
 
@@ -106,7 +107,8 @@ class Varied:
         own: Floats | float = 0.0
         if request.own is not None:
             own = sources.weights_at(request.own) * self._factors[request.own] ** -sources.dims
-            sums -= (own := own * on_lattices[request.own])
+            own = own * on_lattices[request.own]
+            sums -= own
         np.maximum(sums, 0, out=sums)
         if request.peak is not None:
             request = request.given_peak(sums.max() / 2)

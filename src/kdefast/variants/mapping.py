@@ -1,6 +1,5 @@
 """A transform for each axis of a sample."""
 
-import math
 from dataclasses import replace
 from functools import reduce
 
@@ -11,29 +10,48 @@ from kdefast.domain import Domain, Interval
 from kdefast.door.faults import refuse_rows
 from kdefast.door.sample import Sample
 from kdefast.door.stamps import DURATION
-from kdefast.summaries import weighted_median
-from kdefast.variants.transforms import RANGES, TRANSFORMS, Transform, fit_champernowne
+from kdefast.variants.champernowne import Champernowne
+from kdefast.variants.transforms import Log, Logit, Transform
+
+TRANSFORMS = {kind.name: kind for kind in (Log, Logit, Champernowne, Transform)}
 
 
 class AxisMaps:
     def __init__(self, sample: Sample, transforms: list[Transform]) -> None:
         self.sample, self.transforms = sample, transforms
-        self.origin = _origin(sample, [transform.name for transform in transforms])
+        self.origin = _origin(sample, list(map(type, transforms)))
+
+    @classmethod
+    def fitted(cls, sample: Sample, kinds: list[type[Transform]]) -> "AxisMaps":
+        rows, transforms = sample.rows, []
+        weights = None if sample.weights is None else sample.weights[:, 0]
+        for axis, (kind, origin) in enumerate(zip(kinds, _origin(sample, kinds), strict=True)):
+            values = sample.cloud.points[:, axis] + origin
+            where = "" if rows.schema.flat else f" on axis {rows.schema.label(axis)}"
+            advice = (
+                f'The "{kind.name}" transform needs values {kind.needs}. For data on a bound, use '
+                "KDE with bounds."
+            )
+            strays = rows.among_all(~kind.serves(values))
+            refuse_rows(strays, "data", f"a value out of range{where}", advice)
+            transforms.append(kind.fitted(values, weights))
+        return cls(sample, transforms)
 
     def image(self) -> Sample:
         """The transformed sample, bounded where it has to be."""
-        schema, axes = self.sample.rows.schema, enumerate(self.transforms)
-        ends = tuple(Interval(axis, 0.0, 1.0) for axis, t in axes if t.name == "champernowne")
+        schema, axes = self.sample.rows.schema, list(enumerate(self.transforms))
+        ends = tuple(Interval(axis, 0.0, 1.0) for axis, each in axes if each.is_bounded)
+        clocks = tuple(schema.clock(a) if type(each) is Transform else None for a, each in axes)
         moved = self.sample.moved(Cloud.of(self.forward(self.sample.cloud.points)))
-        moved.rows.schema = schema._replace(origin=None, times=None)
-        return replace(moved, domain=Domain(ends) if ends else None)
+        rows = replace(
+            moved.rows, schema=schema._replace(origin=None, times=clocks if any(clocks) else None)
+        )
+        return replace(moved, rows=rows, domain=Domain(ends) if ends else None)
 
     def forward(self, points: Floats) -> Floats:
         """What is out of range goes to the image of the nearest end."""
         with np.errstate(divide="ignore", over="ignore"):
-            return np.array(
-                [t.forward(v.clip(*RANGES[t.name][:2])) for t, v in self._columns(points)]
-            ).T
+            return np.array([t.forward(x.clip(t.low, t.high)) for t, x in self._columns(points)]).T
 
     def inverse(self, images: Floats) -> Floats:
         with np.errstate(divide="ignore", over="ignore"):
@@ -45,57 +63,21 @@ class AxisMaps:
             return reduce(np.add, [t.log_slope(values) for t, values in self._columns(points)])
 
     def serves(self, points: Floats) -> Flags:
-        return reduce(np.logical_and, [_is_in_range(v, t.name) for t, v in self._columns(points)])
+        return reduce(np.logical_and, [t.serves(values) for t, values in self._columns(points)])
 
     def _columns(self, points: Floats) -> list[tuple[Transform, Floats]]:
         return list(zip(self.transforms, (points + self.origin).T, strict=True))
 
 
-def fitted(sample: Sample, names: list[str]) -> AxisMaps:
-    rows, transforms = sample.rows, []
-    for axis, name in enumerate(names):
-        values = sample.cloud.points[:, axis] + _origin(sample, names)[axis]
-        low, high, is_closed = RANGES[name]
-        where = "" if rows.schema.flat else f" on axis {rows.schema.label(axis)}"
-        need = f"{'at least' if is_closed else 'above'} {low:g}" + f" and below {high:g}" * (
-            high < math.inf
-        )
-        advice = (
-            f'The "{name}" transform needs values {need}. For data on a bound, use KDE with bounds.'
-        )
-        refuse_rows(
-            rows.among_all(~_is_in_range(values, name)),
-            "data",
-            f"a value out of range{where}",
-            advice,
-        )
-        if name != "champernowne":
-            transforms.append(TRANSFORMS[name])
-            continue
-        if not values.any():
-            raise ValueError(f'the "champernowne" transform needs a value above 0{where}.')
-        weights = np.ones(len(values)) if sample.weights is None else sample.weights[:, 0]
-        median = weighted_median(
-            values[values > 0], None if sample.weights is None else weights[values > 0]
-        )
-        transforms.append(fit_champernowne(values, weights, median))
-    return AxisMaps(sample, transforms)
-
-
-def _origin(sample: Sample, names: list[str]) -> list[float]:
+def _origin(sample: Sample, kinds: list[type[Transform]]) -> list[float]:
     """What to add to the sample's coordinates, as a transform needs the values themselves."""
     schema = sample.rows.schema
-    for axis, name in enumerate(names):
+    for axis, kind in enumerate(kinds):
         clock = schema.clock(axis)
-        if name != "identity" and clock and (clock.origin or clock.kind != DURATION):
+        if kind is not Transform and clock and (clock.origin or clock.kind != DURATION):
             raise TypeError(
-                f'the "{name}" transform needs a zero to measure from, which the times on axis '
-                f"{schema.label(axis)} lack. Subtract a start from them."
+                f'the "{kind.name}" transform needs a zero to measure from, which the times on '
+                f"axis {schema.label(axis)} lack. Subtract a start from them."
             )
-    origin = schema.origin or [0.0] * len(names)
-    return [0.0 if name == "identity" else origin[axis] for axis, name in enumerate(names)]
-
-
-def _is_in_range(values: Floats, name: str) -> Flags:
-    low, high, is_closed = RANGES[name]
-    return (values >= low if is_closed else values > low) & (values < high)
+    origin = schema.origin or [0.0] * len(kinds)
+    return [0.0 if kind is Transform else origin[axis] for axis, kind in enumerate(kinds)]
