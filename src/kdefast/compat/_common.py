@@ -1,8 +1,6 @@
 """What the adapters share: their tolerance, and their way into the library."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -13,21 +11,12 @@ from kdefast.door.points import read_targets
 from kdefast.door.sample import read_sample
 from kdefast.estimate import Estimate, Settings
 from kdefast.kernels import KERNELS
+from kdefast.optional import needs as needs
 
 #: How the library refuses input. An adapter then asks its peer, whose answer or error it must give.
 REFUSALS = (ValueError, TypeError, OverflowError)
 
 _EXACT_PAIRS = 1e6
-
-
-@contextmanager
-def needs(package: str) -> Iterator[None]:
-    """Round the imports from a peer."""
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        message = f"this adapter needs {package}. Install it with: pip install {package}"
-        raise ModuleNotFoundError(message, name=error.name) from error
 
 
 def tolerance(pairs: float) -> float:
