@@ -1,5 +1,9 @@
 """Fast kernel density estimation for big data, right to a stated tolerance."""
 
+import importlib
+from types import ModuleType
+from typing import TYPE_CHECKING
+
 from kdefast.adaptive import AdaptiveKDE
 from kdefast.grid import Grid
 from kdefast.kde import KDE, density
@@ -22,3 +26,15 @@ __all__ = [
     "patch",
     "select_bandwidth",
 ]
+
+# These need other packages, so they are imported on first use.
+_LAZY = ("plot",)
+
+if TYPE_CHECKING:
+    from kdefast import plot as plot
+else:  # Seen by a type checker, this would make every misspelt name legal.
+
+    def __getattr__(name: str) -> ModuleType:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return importlib.import_module(f"{__name__}.{name}")
