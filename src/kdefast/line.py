@@ -49,6 +49,7 @@ class Line:
         self.frame = _core.Frame([self._origin], [1 / self._width])
         centres = Cloud.image_of(self.closed(cloud.points[:, 0])[:, None], self.frame)
 
+        self.length = centres.high[0] - centres.low[0]
         if domain:
             _, low, high, period = domain.intervals[0]
             low, high = self.place_of(np.array([low, high])).tolist()

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple
-from typing import Any
+from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
@@ -73,6 +73,12 @@ class TransformedKDE(Distribution):
     def bandwidth(self) -> float | Floats:
         """h or H, on the transformed scale. Passing it back gives the same estimate."""
         return self._model.inner.metric.as_bandwidth()
+
+    @classmethod
+    def _of(cls, model: Carried) -> Self:
+        kde = cls.__new__(cls)
+        kde._model = kde._law = model
+        return kde
 
     def __getstate__(self) -> dict[str, Any]:
         maps, inner = self._model.maps, self._model.inner

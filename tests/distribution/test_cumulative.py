@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import integrate, special
 
 from kdefast import KDE
+from kdefast.distribution import scattered
 from kdefast.runs import Runs
 
 
@@ -80,3 +81,21 @@ def test_closing_gaps_keeps_short_differences_and_no_others():
     assert_allclose(after, before, atol=1e-12)
     assert np.ptp(closed) <= 2 * 300 < np.ptp(values)
     assert_allclose(runs.opened(closed), values, atol=1e-12)
+
+
+@pytest.mark.parametrize("bounds", [None, (0, None)])
+def test_data_that_covers_a_million_bandwidths_is_tabulated_in_parts(bounds, monkeypatch):
+    rng = np.random.default_rng(0)
+    data, weights = rng.lognormal(0, 4, 60_000), rng.random(60_000)
+    kde, points = (
+        KDE(data, 1e-3, weights=weights, bounds=bounds),
+        np.r_[data[:40] + 1e-3, 0.002, 1e12],
+    )
+    exact = exact_cdf(data, points, 1e-3, "gaussian", weights)
+    exact -= exact_cdf(data, -points, 1e-3, "gaussian", weights) if bounds else 0
+    assert_allclose(kde.cdf(points), exact, rtol=1e-6)
+    monkeypatch.setattr(scattered, "_LONGEST", 300)
+    assert_allclose(kde.cdf(kde.ppf(exact[:-1])), exact[:-1], rtol=1e-6)
+    tail = weights[data.argmax()] / weights.sum() * special.ndtr(-8)
+    assert kde.probability(data.max() + 8e-3, None) == pytest.approx(tail, rel=1e-3, abs=0)
+    assert isinstance(kde._law._cumulative, scattered.Scattered)

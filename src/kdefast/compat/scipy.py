@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from kdefast.arrays import Floats
 from kdefast.compat._common import REFUSALS, density_at, estimate_of, tolerance
-from kdefast.distribution.cumulative import Cumulative
+from kdefast.distribution.law import EstimateLaw
 from kdefast.distribution.probabilities import box_probability
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class _Table(NamedTuple):
     """A distribution, with copies of what it was made from."""
 
     inputs: list[Floats]
-    cumulative: Cumulative
+    law: EstimateLaw
 
 
 class gaussian_kde(_Peer):
@@ -98,9 +98,9 @@ class gaussian_kde(_Peer):
         """The probability between two values, in one dimension."""
         if self.n > _INTERVAL_ROWS and all(isinstance(end, Real) for end in (low, high)):
             with suppress(*REFUSALS):
-                if not np.isnan([low, high]).any() and (cumulative := _distribution(self)):
-                    ends = np.sort(np.array([[low], [high]], np.float64), axis=0)
-                    mass = cumulative.between(*ends)[0] * self.weights.sum()
+                if not np.isnan([low, high]).any() and (law := _distribution(self)):
+                    ends = np.sort(np.array([[[low]], [[high]]], np.float64), axis=0)
+                    mass = law.probabilities(*ends)[0] * self.weights.sum()
                     return mass if low <= high else -mass
         return _Peer.integrate_box_1d(self, low, high)
 
@@ -165,20 +165,20 @@ def _density(kde: Any, columns: Floats, matrix: Floats, log: bool) -> Floats:
     return density_at(data, columns.T, matrix, weights=kde.weights, log=log)
 
 
-def _distribution(kde: Any) -> Cumulative | None:
+def _distribution(kde: Any) -> EstimateLaw | None:
     """A table of it, once intervals by SciPy have cost about as much as making one."""
     live, table = [kde.dataset, kde.weights, kde.covariance], getattr(kde, "_table", None)
     if table and all(map(np.array_equal, live, table.inputs)):
-        return cast(_Table, table).cumulative
+        return cast(_Table, table).law
     kde._intervals = getattr(kde, "_intervals", 0) + 1
     spare = (kde._intervals - _TABLE_PASSES) * kde.n
     width = math.sqrt(kde.covariance.item())
     if spare < 0 or spare * width < _ROWS_PER_BANDWIDTH * np.ptp(kde.dataset):
         return None
     data, weights, matrix = inputs = [np.array(array) for array in live]
-    cumulative = Cumulative(estimate_of(data.T, matrix, weights=weights, rtol=tolerance(math.inf)))
-    kde._table, kde._intervals = _Table(inputs, cumulative), 0
-    return cumulative
+    law = EstimateLaw(estimate_of(data.T, matrix, weights=weights, rtol=tolerance(math.inf)))
+    kde._table, kde._intervals = _Table(inputs, law), 0
+    return law
 
 
 def _unchanged(factor: Any) -> Any:

@@ -1,6 +1,8 @@
 """The distribution function of a one-dimensional estimate, and its inverse."""
 
 import math
+from collections.abc import Callable
+from operator import attrgetter
 
 import numpy as np
 
@@ -48,8 +50,8 @@ class _Table:
 class Cumulative:
     """The first table leaves out the far tails, which take much longer than the rest."""
 
-    def __init__(self, estimate: Estimate) -> None:
-        self._line, self._decays = Line(estimate), estimate.kernel.decays
+    def __init__(self, estimate: Estimate, line: Line) -> None:
+        self._line, self._decays = line, estimate.kernel.decays
         knots, self._terms = self._line.cut(_LEAST_TAIL)
         length = knots[-1] - knots[0]
         if estimate.sample.weights is None and estimate.factors is None:
@@ -64,20 +66,10 @@ class Cumulative:
         self._bounds = domain.intervals[0][1:3] if domain else (-math.inf, math.inf)
 
     def below(self, values: Floats) -> Floats:
-        closed, table = self._line.closed(values), self._table
-        shares = table.cdf.at(closed, self._line.frame)
-        lowest, highest = _range(shares)
-        if (deeper := self._serving(min(lowest, 1 - highest))) is not table:
-            shares = deeper.cdf.at(closed, self._line.frame)
-        return shares if 0 <= lowest <= highest <= 1 and deeper is table else shares.clip(0, 1)
+        return self._shares(values, attrgetter("cdf"))
 
-    def between(self, lows: Floats, highs: Floats) -> Floats:
-        ends = np.concatenate([lows, highs])
-        first, last = self.below(ends).reshape(2, -1)
-        if (is_upper := first > 0.5).any():
-            tails = self._table.survival().at(self._line.closed(ends), self._line.frame)
-            first, last = np.where(is_upper, -tails.reshape(2, -1), [first, last])
-        return np.maximum(last - first, 0)
+    def above(self, values: Floats) -> Floats:
+        return self._shares(values, _Table.survival)
 
     def quantiles(self, shares: Floats) -> Floats:
         lowest, highest = _range(shares)
@@ -97,6 +89,14 @@ class Cumulative:
             ends = self._bounds if self._decays else self._line.value_at(table.knots[[0, -1]])
             values[shares == 0], values[shares == 1] = ends
         return values if self._bounds == (-math.inf, math.inf) else values.clip(*self._bounds)
+
+    def _shares(self, values: Floats, pieces_of: Callable[[_Table], Pieces]) -> Floats:
+        closed, table = self._line.closed(values), self._table
+        shares = pieces_of(table).at(closed, self._line.frame)
+        lowest, highest = _range(shares)
+        if (deeper := self._serving(min(lowest, 1 - highest))) is not table:
+            shares = pieces_of(deeper).at(closed, self._line.frame)
+        return shares if 0 <= lowest <= highest <= 1 and deeper is table else shares.clip(0, 1)
 
     def _serving(self, tail: float) -> _Table:
         table = self._table

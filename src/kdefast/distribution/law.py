@@ -11,6 +11,7 @@ from kdefast.distribution.draws import draw
 from kdefast.distribution.errors import StandardErrors
 from kdefast.distribution.moments import moments
 from kdefast.distribution.probabilities import box_probability, within_turns
+from kdefast.distribution.scattered import Scattered, between, cumulative_of
 from kdefast.estimate import Estimate
 
 
@@ -39,7 +40,7 @@ class EstimateLaw:
 
     def __init__(self, estimate: Estimate) -> None:
         self._estimate = estimate
-        self._cumulative: Cumulative | None = None
+        self._cumulative: Cumulative | Scattered | None = None
         self._errors: StandardErrors | None = None
         self._moments: tuple[Floats, Floats] | None = None
 
@@ -56,7 +57,7 @@ class EstimateLaw:
         domain, total = self._estimate.sample.domain, np.zeros(len(lows))
         for part in within_turns(lows, highs, domain.circles if domain else ()):
             if lows.shape[1] == 1:
-                total += self._table().between(part[0][:, 0], part[1][:, 0])
+                total += between(self._table(), part[0][:, 0], part[1][:, 0])
             else:
                 total += [box_probability(self._estimate, *box) for box in zip(*part, strict=True)]
         return np.minimum(total, 1.0)
@@ -72,6 +73,6 @@ class EstimateLaw:
         self._errors = self._errors or StandardErrors(self._estimate)
         return self._errors.at(targets)
 
-    def _table(self) -> Cumulative:
-        self._cumulative = self._cumulative or Cumulative(self._estimate)
+    def _table(self) -> Cumulative | Scattered:
+        self._cumulative = self._cumulative or cumulative_of(self._estimate)
         return self._cumulative

@@ -135,7 +135,9 @@ def _times_error(name: str, is_duration: bool) -> TimesError:
 
 
 def _exact_below(array: NDArray[Any], given: Any) -> float:
-    if array.dtype == object and not any(isinstance(item, Integral) for item in array.flat):
+    if array.dtype == object and not any(
+        isinstance(item, Integral) and abs(int(item)) >= 2**53 for item in array.flat
+    ):
         return math.inf
     if array.dtype.kind != "f" or _is_nullable_integer(array, given):
         return 2.0**53

@@ -16,7 +16,6 @@ from kdefast.kde import KDE
 from kdefast.transformed import TransformedKDE
 from kdefast.variants.carried import Carried
 from kdefast.variants.mapping import AxisMaps
-from kdefast.variants.transforms import RANGES
 
 Subject: TypeAlias = Distribution | ArrayLike
 
@@ -63,9 +62,7 @@ def part_of(kde: Distribution, axes: list[int], selector: str | None = None) -> 
         )
     maps = AxisMaps(sample, [model.maps.transforms[axis] for axis in axes])
     inner = Estimate(maps.image(), model.inner.metric.of_axes(axes), model.inner.settings)
-    part = TransformedKDE.__new__(TransformedKDE)
-    part._model = part._law = Carried(maps, inner)
-    return part
+    return TransformedKDE._of(Carried(maps, inner))
 
 
 def turn_of(kde: Distribution, axis: int) -> NDArray[Any] | None:
@@ -80,8 +77,8 @@ def walls_of(kde: Distribution, axis: int) -> tuple[float, float]:
     """Beyond which the density is zero, measured as the sample is."""
     model = kde._model
     if isinstance(model, Carried):
-        low, high, _ = RANGES[model.maps.transforms[axis].name]
-        return low - model.maps.origin[axis], high - model.maps.origin[axis]
+        transform, origin = model.maps.transforms[axis], model.maps.origin[axis]
+        return transform.low - origin, transform.high - origin
     wall = model.sample.domain and model.sample.domain.on_axis(axis)
     return (wall.low, wall.high) if wall and not wall.period else (-math.inf, math.inf)
 
