@@ -41,7 +41,7 @@ struct Loops {
                  Index count);
   void (*hermite_row)(const double* weights, Index count, double first, double step, int order,
                       double* sums);
-  void (*evaluate_pieces)(const Pieces&, const PieceFinder&, double* values, Index count);
+  void (*evaluate_pieces)(const Pieces&, Addend, const PieceFinder&, double* values, Index count);
   void (*solve_pieces)(const Pieces&, const PieceFinder&, double* values, Index count);
   void (*blur_batch)(const Blur&, const BlurBatch&, Index dims);
 };

@@ -33,11 +33,14 @@ void for_values(const Pieces& pieces, const double* keys, const Points& values, 
 
 }  // namespace
 
-void evaluate(const Pieces& pieces, const Points& values, const Frame& frame, double* out) {
+void evaluate(const Pieces& pieces, const Addend& addend, const Points& values, const Frame& frame,
+              double* out) {
   for_values(pieces, pieces.knots, values, out,
              [&](const PieceFinder& finder, const Points& some, double* results) {
                loops().transform(some, frame, results, 0);
-               loops().evaluate_pieces(pieces, finder, results, some.count);
+               const double* factors = addend.factors ? addend.factors + (results - out) : nullptr;
+               loops().evaluate_pieces(pieces, {addend.coefficients, factors}, finder, results,
+                                       some.count);
              });
 }
 

@@ -44,8 +44,15 @@ struct PieceFinder {
   }
 };
 
+// A second function on the same knots, to add with a factor for each value.
+struct Addend {
+  const double* coefficients;  // Null for none.
+  const double* factors;
+};
+
 // The function at an (m, 1) table of values, once the frame has mapped them.
-void evaluate(const Pieces& pieces, const Points& values, const Frame& frame, double* out);
+void evaluate(const Pieces& pieces, const Addend& addend, const Points& values, const Frame& frame,
+              double* out);
 
 // Where a function that rises through `levels` at the knots has each of some values.
 void solve(const Pieces& pieces, const double* levels, const Points& values, double* out);

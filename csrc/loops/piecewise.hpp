@@ -13,8 +13,8 @@ KDEFAST_INLINE void with_terms(const Pieces& pieces, auto body) {
 }
 
 // Replaces each value by the function there.
-inline void evaluate_pieces(const Pieces& pieces, const PieceFinder& finder, double* values,
-                            Index count) {
+inline void evaluate_pieces(const Pieces& pieces, Addend addend, const PieceFinder& finder,
+                            double* values, Index count) {
   constexpr Index kRun = 256;
   const double *knots = pieces.knots, *coefficients = pieces.coefficients;
   for (; count > 0; count -= kRun, values += kRun) {
@@ -27,13 +27,17 @@ inline void evaluate_pieces(const Pieces& pieces, const PieceFinder& finder, dou
       places[i] = 2 * min(max((values[i] - starts[i]) / (ends[i] - starts[i]), 0.0), 1.0) - 1;
     }
     with_terms(pieces, [&](auto terms) {
-      for (Index i = 0; i < size; ++i) {
-        const double* piece = coefficients + Index{found[i]} * terms.value;
+      const auto at = [&](const double* function, Index i) __attribute__((always_inline)) {
+        const double* piece = function + Index{found[i]} * terms.value;
         double value = piece[terms.value - 1];
 #pragma GCC unroll 13
         for (int j = terms.value - 2; j >= 0; --j) value = value * places[i] + piece[j];
-        values[i] = value;
-      }
+        return value;
+      };
+      for (Index i = 0; i < size; ++i) values[i] = at(coefficients, i);
+      if (!addend.factors) return;
+      for (Index i = 0; i < size; ++i) values[i] += addend.factors[i] * at(addend.coefficients, i);
+      addend.factors += size;
     });
   }
 }

@@ -223,9 +223,14 @@ def box_mass(
     """The weighted sum of the kernels' masses in a box; see csrc/boxes.hpp."""
 
 def evaluate_pieces(
-    knots: _Floats, coefficients: _Floats, values: _Floats, frame: Frame | None = None
+    knots: _Floats,
+    coefficients: _Floats,
+    values: _Floats,
+    frame: Frame | None = None,
+    second: _Floats | None = None,
+    factors: _Floats | None = None,
 ) -> _Floats:
-    """A piecewise polynomial at (m, 1) values; see csrc/pieces.hpp."""
+    """A piecewise polynomial at (m, 1) values, plus a second times factors; see csrc/pieces.hpp."""
 
 def solve_pieces(
     knots: _Floats, coefficients: _Floats, levels: _Floats, values: _Floats

@@ -188,7 +188,11 @@ cdef extern from "pieces.hpp" namespace "kdefast" nogil:
         const double* coefficients
         Index count, terms
 
-    void evaluate(Pieces, Points values, Frame, double* out) except +
+    cdef struct Addend:
+        const double* coefficients
+        const double* factors
+
+    void evaluate(Pieces, Addend, Points values, Frame, double* out) except +
     void solve(Pieces, const double* levels, Points values, double* out) except +
 
 cdef extern from "climb.hpp" namespace "kdefast" nogil:

@@ -40,6 +40,20 @@ def read_settings(kernel: Any, rtol: Any, atol: Any, method: Any) -> Settings:
 class Estimate:
     """A sample under a kernel and a bandwidth. It is a `Model`."""
 
+    __slots__ = (
+        "atol",
+        "factors",
+        "kernel",
+        "linear",
+        "log_peak",
+        "method",
+        "metric",
+        "rtol",
+        "sample",
+        "sources",
+        "sums",
+    )
+
     def __init__(
         self, sample: Sample, metric: Metric, settings: Settings, factors: Floats | None = None
     ) -> None:

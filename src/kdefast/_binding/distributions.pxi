@@ -7,14 +7,20 @@ cdef c.Pieces pieces_of(const double[::1] knots, const double[:, ::1] coefficien
 
 
 def evaluate_pieces(const double[::1] knots, const double[:, ::1] coefficients,
-                    const double[:, :] values, Frame frame=None):
+                    const double[:, :] values, Frame frame=None,
+                    const double[:, ::1] second=None, const double[::1] factors=None):
+    cdef c.Addend addend = c.Addend(NULL, NULL)
     cdef c.Pieces pieces = pieces_of(knots, coefficients)
     cdef c.Frame view = frame_of(frame, 1)
     require(values.shape[0] > 0 and values.shape[1] == 1)
+    if second is not None:
+        require(pieces_of(knots, second).terms == pieces.terms)
+        require(factors is not None and factors.shape[0] == values.shape[0])
+        addend = c.Addend(&second[0, 0], &factors[0])
     result = empty(values.shape[0])
     cdef double[::1] out = result
     with nogil:
-        c.evaluate(pieces, points_of(values), view, &out[0])
+        c.evaluate(pieces, addend, points_of(values), view, &out[0])
     return result
 
 

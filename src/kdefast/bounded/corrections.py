@@ -30,8 +30,9 @@ class Correction:
         #: The greatest that the log of the factor can be.
         self._levels, self._slopes, self.most = _tables(kernel, length, side)
 
-    def levels(self, points: Floats) -> Floats:
-        return self._levels.at(points[:, self.axis], self._frame)
+    def exponents(self, points: Floats, offsets: Floats) -> Floats:
+        values, slopes = points[:, self.axis, None], self._slopes.coefficients
+        return _core.evaluate_pieces(*self._levels, values, self._frame, slopes, offsets)
 
     def slopes(self, points: Floats) -> Floats:
         return self._slopes.at(points[:, self.axis], self._frame)

@@ -102,13 +102,11 @@ class LocalLinear:
         return sums, self.exponents(request.targets.points, offsets)
 
     def exponents(self, points: Floats, offsets: list[Floats]) -> Floats:
-        terms = []
+        pairs = zip(self.corrections, offsets, strict=True)
         with np.errstate(invalid="ignore", over="ignore"):
-            for correction, offset in zip(self.corrections, offsets, strict=True):
-                terms.append(term := correction.slopes(points))
-                term *= offset
-                term += correction.levels(points)
-            exponents = reduce(operator.iadd, terms)
+            exponents: Floats = reduce(
+                operator.iadd, (each.exponents(points, t) for each, t in pairs)
+            )
         # Where the sum is zero or within atol of it, the offsets can be anything.
         return np.fmin(exponents, math.log(self.most), out=exponents)
 

@@ -26,9 +26,9 @@ _BOUNDARIES = {"reflect": False, "linear": True}
 
 def confined(sample: Sample, bounds: Any, period: Any, boundary: Any) -> Sample:
     """The sample with its domain, and with its periodic values brought into one turn."""
-    is_linear = read_name(boundary, "boundary", _BOUNDARIES)
-    if bounds is None and period is None:
+    if bounds is None and period is None and boundary == "reflect":
         return sample
+    is_linear = read_name(boundary, "boundary", _BOUNDARIES)
     schema = sample.rows.schema
     pairs = read_pairs(bounds, "bounds", schema)
     periods = per_axis(period, "period", schema, is_single(period))

@@ -78,7 +78,9 @@ def blurred(
     request, rest = replace(request, peak=None, own=None), np.arange(sources.count)
     spline = splines(sources.dims, request.rtol, True)[-1]
     rival = Direct(sources).offer(request, math.inf, 0.0).seconds
-    least = costs.blurring(sources.count, sources.dims) + request.count * spline.point_seconds
+    least = costs.blurring(sources.count, sources.dims) + request.count * costs.stencil(
+        sources.dims, 8
+    )
     if rival > least and (walk := Tree(sources).offer(request, rival, 0.0)):
         rival = min(rival, walk.seconds)
     if rival < least:

@@ -57,10 +57,11 @@ class Patch:
             self._frame = sources.metric.frame(self._origin, cells)
         total = sources.totals[column]
         fields, rounding = self._smooth(nodes, SPARE_SHARE * rtol * total / sources.count / 4)
-        self._fields = {orders: self._view(field, low, high) for orders, field in fields.items()}
+        self._fields = {}
+        for orders, field in fields.items():
+            self._fields[orders] = self._view(field, low, high)
         self._excess: _core.Lattice | None = None
-        steepness = (1 + spline.margin) ** spline.derivatives
-        self._distant = total * math.exp(-0.5 * spline.margin**2) * steepness + rounding
+        self._distant = total * spline.beyond_margin + rounding
         #: Bounds the excess error at every target.
         self.floor = self._distant + total * spline.envelope().largest_excess
 
@@ -119,15 +120,13 @@ class Patch:
             gain = abs(spectrum.item(0)) * math.log2(2 * spectrum.size)
             rounding = _UNIT_ROUNDOFF * gain * math.sqrt(np.einsum("i,i", nodes, nodes))
         fields: dict[tuple[int, ...], Floats] = {(): nodes}
-        for axis in reversed(range(len(self._shape))):
-            begun, fields = fields, {}
-            for orders, given in begun.items():
-                for order in reversed(range(spline.derivatives - sum(orders) + 1)):
-                    fields[(order, *orders)] = field = given.copy() if order else given
-                    if rounding <= harmless:
-                        _smooth_by_fft(field, spline.spectrum(order), spline.tap_count // 2)
-                    else:
-                        _core.smooth(field, self._shape, axis, spline.taps(order))
+        for axis, before, after in spline.passes:
+            order = after[0]
+            fields[after] = field = fields[before].copy() if order else fields.pop(before)
+            if rounding <= harmless:
+                _smooth_by_fft(field, spline.spectrum(order), spline.tap_count // 2)
+            else:
+                _core.smooth(field, self._shape, axis, spline.taps(order))
         return fields, rounding if rounding <= harmless else 0.0
 
     def _smooth_masses(self) -> _core.Lattice:

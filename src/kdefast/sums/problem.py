@@ -10,6 +10,7 @@ from kdefast import _core
 from kdefast.arrays import Cloud, Floats, Indices
 from kdefast.kernels import Kernel
 from kdefast.sums.metric import Metric
+from kdefast.sums.slopes import slope_rows
 
 ROUNDING_RTOL = 1e-12  # Below this, sums are direct.
 
@@ -73,7 +74,8 @@ class Request:
 
     def __post_init__(self) -> None:
         self.count = len(self.targets.points)
-        self.rtol = min(self.rtol, 0.1)  # The error bounds treat it as small.
+        if self.rtol > 0.1:  # The error bounds treat it as small.
+            self.rtol = 0.1
 
     @property
     def is_pointwise(self) -> bool:
@@ -81,13 +83,13 @@ class Request:
 
     @property
     def lattice_rtol(self) -> float:
-        return max(self.rtol / self.headroom, min(self.rtol, 1e-10))
+        finer = self.rtol / self.headroom
+        return finer if finer >= 1e-10 else min(self.rtol, 1e-10)
 
     @property
     def rows(self) -> int:
         """Of the answer."""
-        dims = len(self.targets.low)
-        return len(self.atol) + dims * (self.order > 0) + dims**2 * (self.order > 1)
+        return len(slope_rows(len(self.targets.low), self.order)) if self.order else len(self.atol)
 
     def subset(self, rows: Indices) -> "Request":
         own = None if self.own is None else self.own[rows]

@@ -66,6 +66,8 @@ class Spline:
         )
         self.point_seconds = costs.stencil(dims, order)
         self.fields = math.comb(dims + derivatives, derivatives)  # The sum's and each derivative's.
+        self.beyond_margin = math.exp(-0.5 * self.margin**2) * (1 + self.margin) ** derivatives
+        self.passes = _passes(dims, derivatives)
         self.most_nodes = min(1.0, 2 / self.fields) * MOST_NODES
 
     @lru_cache(maxsize=64)  # noqa: B019 (splines are cached themselves)
@@ -162,6 +164,22 @@ def cheapest_spline(choices: tuple[Spline, ...], volume: float, points: int) -> 
 def spline_spectrum(order: int, frequency: Floats) -> Floats:
     """The spline's, at frequencies in cycles per cell."""
     return np.sinc(frequency) ** order * (1 - frequency**2) ** _core.alias_zeros(order)
+
+
+def _passes(dims: int, derivatives: int) -> list[tuple[int, tuple[int, ...], tuple[int, ...]]]:
+    """Each filters an axis of a field, named by its orders along the axes done so far, before and
+    after. The plain filter comes last of a field's, so that it can work in place."""
+    passes = []
+    done: list[tuple[int, ...]] = [()]
+    for axis in reversed(range(dims)):
+        steps = [
+            (axis, orders, (order, *orders))
+            for orders in done
+            for order in range(derivatives - sum(orders), -1, -1)
+        ]
+        passes += steps
+        done = [after for _, _, after in steps]
+    return passes
 
 
 def _cells_against_ringing(order: int, negligible: float) -> float:
