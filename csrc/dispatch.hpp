@@ -43,6 +43,7 @@ struct Loops {
                       double* sums);
   void (*evaluate_pieces)(const Pieces&, Addend, const PieceFinder&, double* values, Index count);
   void (*solve_pieces)(const Pieces&, const PieceFinder&, double* values, Index count);
+  void (*split_by_tiles)(double* values, Index count, double step, double side, double* keys);
   void (*blur_batch)(const Blur&, const BlurBatch&, Index dims);
 };
 

@@ -9,6 +9,7 @@
 #include "row_sweep.hpp"
 #include "stencils.hpp"
 #include "sum_block.hpp"
+#include "tile_keys.hpp"
 
 #define KDEFAST_QUOTE(name) #name
 #define KDEFAST_NAME(name) KDEFAST_QUOTE(name)
@@ -34,6 +35,7 @@ extern const Loops table{.name = KDEFAST_NAME(KDEFAST_LEVEL),
                          .hermite_row = hermite_row,
                          .evaluate_pieces = evaluate_pieces,
                          .solve_pieces = solve_pieces,
+                         .split_by_tiles = split_by_tiles,
                          .blur_batch = blur_batch};
 
 }  // namespace kdefast::KDEFAST_LEVEL

@@ -10,6 +10,7 @@ from kdefast.kde import KDE, density
 from kdefast.patching import patch
 from kdefast.raw_sums import kernel_sum
 from kdefast.selection import cv_score, select_bandwidth
+from kdefast.sketch import Sketch
 from kdefast.sums.planner import Plan
 from kdefast.transformed import TransformedKDE
 
@@ -19,6 +20,7 @@ __all__ = [
     "AdaptiveKDE",
     "Grid",
     "Plan",
+    "Sketch",
     "TransformedKDE",
     "cv_score",
     "density",
@@ -28,9 +30,10 @@ __all__ = [
 ]
 
 # These need other packages, so they are imported on first use.
-_LAZY = ("plot",)
+_LAZY = ("dask", "plot")
 
 if TYPE_CHECKING:
+    from kdefast import dask as dask
     from kdefast import plot as plot
 else:  # Seen by a type checker, this would make every misspelt name legal.
 

@@ -239,3 +239,8 @@ def solve_pieces(
 
 def strides(slopes: _Floats, dims: int, damping: float, longest: float, noise: float) -> _Floats:
     """The (d + 1, m) strides and their lengths, for (m, d + d * d) slopes; see csrc/climb.hpp."""
+
+def place_in_pool(
+    keys: _Floats, steps: Sequence[float], side: float, pitch: float, points: _Floats
+) -> tuple[_Floats, int]:
+    """The points' places, and how many have none; see csrc/pool.hpp."""

@@ -204,3 +204,11 @@ cdef extern from "climb.hpp" namespace "kdefast" nogil:
 cdef extern from "neighbours.hpp" namespace "kdefast" nogil:
     void radii_holding(const Tree& sources, Metric, const Tree& targets, double weight,
                        double* out) except +
+
+cdef extern from "pool.hpp" namespace "kdefast" nogil:
+    cdef struct Pool:
+        Points keys
+        double steps[3]
+        double side, pitch
+
+    Index place_in_pool(Pool, Points, double* out) except +

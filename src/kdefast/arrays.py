@@ -55,6 +55,17 @@ def take_rows(points: Floats, rows: Indices) -> Floats:
     return points.take(rows, axis=0) if points.flags.c_contiguous else points[rows]
 
 
+def label_rows(columns: Floats) -> tuple[Indices, Indices]:
+    """For (d, n) columns: each row's rank among the distinct ones, and a row that has each rank."""
+    labels = np.zeros(columns.shape[1], np.intp)
+    for index, values in enumerate(columns):
+        ranks = np.unique(values, return_inverse=True)[1]
+        labels = np.unique(labels * len(values) + ranks, return_inverse=True)[1] if index else ranks
+    rows = np.empty(labels.max(initial=-1) + 1, np.intp)
+    rows[labels] = np.arange(len(labels))
+    return labels, rows
+
+
 def is_in_box(
     points: Floats, frame: _core.Frame | None, low: list[float], high: list[float]
 ) -> Flags:

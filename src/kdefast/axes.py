@@ -120,7 +120,7 @@ def _number_nodes(
         warnings.warn(
             f"float64 has no room for {size} nodes between {low!r} and {high!r}, so some are "
             "repeated. Subtract the offset from the data, or ask for fewer nodes.",
-            stacklevel=5,
+            stacklevel=6,
         )
     return _even_nodes(low, high, size, is_free, may_thin), is_grainy
 
@@ -154,5 +154,5 @@ def _warn(model: Model, axis: int, step: float, is_grainy: bool) -> None:
         f"the grid cannot resolve the estimate: its step along axis "
         f"{model.sample.rows.schema.label(axis)} is {step:.3g} bandwidths, as {cause}. "
         "The values at the nodes are right, but features between them are missed.",
-        stacklevel=5,
+        stacklevel=6,
     )

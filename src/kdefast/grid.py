@@ -61,14 +61,17 @@ def _shown(node: Any) -> float | str:
 
 
 def make_grid(model: Model, size: Any, limits: Any) -> Grid:
-    sample, schema = model.sample, model.sample.rows.schema
-    axes = choose_axes(
-        model, read_size(size, schema.dims, sample.rows.count), read_limits(limits, schema)
-    )
-    local = axes
+    axes, local = axes_of(model, size, limits)
+    return Grid(tuple(axes), values_on(model, local), share_inside(model.sample, local))
+
+
+def axes_of(model: Model, size: Any, limits: Any) -> tuple[list[NDArray[Any]], list[Floats]]:
+    """In the user's terms, and in the sample's coordinates."""
+    rows, schema = model.sample.rows, model.sample.rows.schema
+    axes = choose_axes(model, read_size(size, schema.dims, rows.count), read_limits(limits, schema))
     if schema.origin or schema.times:
-        local = [schema.measure_axis(nodes, axis) for axis, nodes in enumerate(axes)]
-    return Grid(tuple(axes), values_on(model, local), _share_inside(sample, *_corners(local)))
+        return axes, [schema.measure_axis(nodes, axis) for axis, nodes in enumerate(axes)]
+    return axes, axes
 
 
 def values_on(model: Model, axes: list[Floats]) -> Floats:
@@ -113,8 +116,8 @@ def _slab(model: Model, axes: list[Floats], known_peak: float) -> Floats:
     return model.on_grid(Cloud(points, *_corners(axes)), axes, known_peak)
 
 
-def _share_inside(sample: Sample, low: list[float], high: list[float]) -> float:
-    cloud = sample.cloud
+def share_inside(sample: Sample, axes: list[Floats]) -> float:
+    cloud, (low, high) = sample.cloud, _corners(axes)
     if sample.domain:
         turns = (
             c._replace(low=low[c.axis], high=low[c.axis] + c.period) for c in sample.domain.circles

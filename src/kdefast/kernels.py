@@ -33,6 +33,9 @@ class Kernel:
         """A radius beyond which k(r) <= level."""
         return float(self.radius(-math.log(level)))
 
+    def __reduce__(self) -> tuple[Callable[[str], "Kernel"], tuple[str]]:
+        return _named, (self.name,)  # Kernels are told apart by identity.
+
     def tabulated(self, table: Floats) -> "Kernel":
         """For sums with another profile. The integrals stay this one's."""
         return Kernel(
@@ -140,3 +143,7 @@ KERNELS_AND_ALIASES = KERNELS | {
     "box": KERNELS["uniform"],
     "linear": KERNELS["triangular"],
 }
+
+
+def _named(name: str) -> Kernel:
+    return KERNELS[name]

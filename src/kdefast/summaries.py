@@ -22,8 +22,11 @@ class Spread(NamedTuple):
 
 def spread(sample: Sample) -> Spread:
     """The unbiased sample covariance, which needs more than one effective point."""
-    (_, (deviations, correlation)), size = mean_and_spread(sample), sample.n_effective
-    return Spread(deviations * math.sqrt(size / (size - 1)), correlation)
+    return unbiased(mean_and_spread(sample)[1], sample.n_effective)
+
+
+def unbiased(found: Spread, size: float) -> Spread:
+    return found._replace(deviations=found.deviations * math.sqrt(size / (size - 1)))
 
 
 def mean_and_spread(sample: Sample) -> tuple[Floats, Spread]:

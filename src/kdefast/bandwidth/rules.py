@@ -4,14 +4,15 @@ import numpy as np
 
 from kdefast.bandwidth.degeneracy import require_full_rank, require_spread
 from kdefast.bandwidth.robust import robust_scale
+from kdefast.bandwidth.summary import whole_spread
 from kdefast.door.sample import Sample
-from kdefast.summaries import Spread, spread
+from kdefast.summaries import Spread
 
 
 def silverman(sample: Sample) -> Spread:
     """``0.9 min(sd, IQR / 1.34) n^(-1 / (d + 4))`` on each axis."""
     require_spread(sample)
-    deviations = spread(sample).deviations
+    deviations = whole_spread(sample).deviations
     scales = [robust_scale(sample, axis, sd, 1.34) for axis, sd in enumerate(deviations.tolist())]
     require_full_rank(sample, np.array(scales))
     return Spread(0.9 * _shrinkage(sample) * np.array(scales), np.eye(len(scales)))
@@ -20,7 +21,7 @@ def silverman(sample: Sample) -> Spread:
 def scott(sample: Sample) -> Spread:
     """``H = n^(-2 / (d + 4)) S``."""
     require_spread(sample)
-    deviations, correlation = spread(sample)
+    deviations, correlation = whole_spread(sample)
     require_full_rank(sample, deviations, correlation)
     return Spread(_shrinkage(sample) * deviations, correlation)
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kdefast.arrays import Floats
+from kdefast.arrays import Cloud, Floats
 from kdefast.bandwidth.clusters import find_clusters
 from kdefast.bandwidth.ends import near_ends, ripple_width
 from kdefast.bandwidth.evidence import Evidence
@@ -13,7 +13,8 @@ from kdefast.bandwidth.grain import Grain
 from kdefast.bandwidth.modes import spread_within_modes
 from kdefast.bandwidth.robust import NORMAL_IQR, robust_scale
 from kdefast.bandwidth.rules import normal_width
-from kdefast.bandwidth.ties import grains_of, untied
+from kdefast.bandwidth.summary import Summary
+from kdefast.bandwidth.ties import grains_of, in_form, untied
 from kdefast.door.sample import Sample
 from kdefast.pairs.binned import FOR_SELECTION, BinnedPairs
 from kdefast.pairs.interface import PairSums
@@ -32,8 +33,12 @@ class Study(NamedTuple):
 
 def study(sample: Sample, form: Form) -> Study:
     """Pilots start from the shape of the whole data or, if that hides them, of its clusters."""
-    grains = grains_of(sample)
-    sample, floors = untied(sample, grains, form)
+    if isinstance(sample, Summary) and sample.floors is not None:
+        grains = [Grain()] * sample.rows.schema.dims
+        floors = in_form(sample.floors, form)
+    else:
+        grains = grains_of(sample)
+        sample, floors = untied(sample, grains, form)
     shape = _overall_shape(sample, grains)
     pairs = _pair_sums(sample, shape)
     found = _plug_in(sample, pairs, floors, form, shape)
@@ -50,6 +55,10 @@ def study(sample: Sample, form: Form) -> Study:
 
 def _pair_sums(sample: Sample, shape: Spread) -> PairSums:
     count, dims = sample.cloud.points.shape
+    if isinstance(sample, Summary) and (part := sample.stand_ins):
+        return BinnedPairs(
+            Cloud.of(part.points), part.weights, float(part.masses().sum()), FOR_SELECTION[dims - 1]
+        )
     if dims > 3 or (dims == 3 and count < _FEW_POINTS and not near_ends(sample, shape)):
         return SummedPairs(sample.cloud, sample.weights, sample.total)
     accuracy = FOR_SELECTION[dims - 1]

@@ -28,7 +28,7 @@ def grains_of(sample: Sample) -> list[Grain]:
 
 def floors_of(grains: list[Grain], form: Form) -> Floats:
     """The least bandwidth on each axis."""
-    return _in_form(np.array([FLOOR * grain.step for grain in grains]), form)
+    return in_form(np.array([FLOOR * grain.step for grain in grains]), form)
 
 
 def untied(sample: Sample, grains: list[Grain], form: Form) -> tuple[Sample, Floats]:
@@ -40,14 +40,14 @@ def untied(sample: Sample, grains: list[Grain], form: Form) -> tuple[Sample, Flo
         rest = _without(sample, np.any(spiked, axis=0))
         if rest is None:  # Then the spikes stay, and each axis has a floor from its other values.
             others = [_rule_without(sample, axis, rows) for axis, rows in enumerate(spiked)]
-            floors = _in_form(np.maximum(floors, others), form)
+            floors = in_form(np.maximum(floors, others), form)
         sample = rest or sample
     if all(grain.step for grain in grains) and not all(grain.is_rounded for grain in grains):
         sample = _merged(sample, grains)
     return sample, floors
 
 
-def _in_form(floors: Floats, form: Form) -> Floats:
+def in_form(floors: Floats, form: Form) -> Floats:
     return np.full_like(floors, floors.max()) if form == "scalar" else floors
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kdefast.arrays import Cloud, Floats, Indices
+from kdefast.arrays import Cloud, Floats, Indices, label_rows
 from kdefast.distribution.climbing import climbed
 from kdefast.domain import inside
 from kdefast.estimate import Estimate
@@ -58,12 +58,7 @@ class Modes:
 
     def _merged(self, points: Floats) -> tuple[Floats, Indices]:
         """One point for each small cell that has any, and each point's cell."""
-        cells = np.zeros(len(points), np.intp)
-        for values, width in zip(points.T, self._estimate.widths(), strict=True):
-            ranks = np.unique(np.floor(values / (_SAME * width)), return_inverse=True)[1]
-            cells = np.unique(cells * len(points) + ranks, return_inverse=True)[1]
-        rows = np.empty(cells.max() + 1, np.intp)
-        rows[cells] = np.arange(len(points))
+        cells, rows = label_rows(np.floor(points / self._estimate.widths() / _SAME).T)
         return points[rows], cells
 
     def _grouped(self, tops: Floats) -> tuple[Indices, Floats]:

@@ -14,7 +14,7 @@ from kdefast.door.clock import Clock, as_written
 from kdefast.door.faults import is_finite, masked_rows, unusable_rows
 from kdefast.door.schema import Schema as Schema
 from kdefast.door.stamps import DURATION, SECOND, read_stamps
-from kdefast.door.tables import column_names, read_table
+from kdefast.door.tables import Table, column_names, read_table
 from kdefast.door.times import read_timed
 
 
@@ -38,11 +38,7 @@ def read_targets(
     given: Any, schema: Schema, name: str = "points", endless: bool = False
 ) -> Targets:
     """With `endless`, an infinity is the farthest float."""
-    given = in_data_order(given, schema, name)
-    if schema.times:
-        table = read_timed(given, name, schema.times, schema.origin)
-    else:
-        table = read_table(given, name, schema.origin)
+    table = read_in_terms_of(given, schema, name)
     shape = _shape_of_results(table.values, schema, name)
     if table.values.size == 0:
         return Targets(None, shape, None)
@@ -56,6 +52,13 @@ def read_targets(
         ~unusable_rows(points, masked_rows(table, len(points)), name, schema.omit_missing)
     )
     return Targets(Cloud.of(points[usable]) if usable.size else None, shape, usable)
+
+
+def read_in_terms_of(given: Any, schema: Schema, name: str) -> Table:
+    given = in_data_order(given, schema, name)
+    if schema.times:
+        return read_timed(given, name, schema.times, schema.origin)
+    return read_table(given, name, schema.origin)
 
 
 def read_axis(given: Any, schema: Schema) -> int:

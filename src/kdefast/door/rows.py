@@ -13,6 +13,10 @@ from kdefast.door.tables import Table, TimesError, column_names, read_table, ser
 from kdefast.door.times import read_timed, read_timed_data
 
 
+class NoRowsError(ValueError):
+    """Nothing is left of the data. Of one chunk among many, that is no fault."""
+
+
 @dataclass(slots=True)
 class Rows:
     """The rows of a data set that count: finite, not masked, and with some weight."""
@@ -82,7 +86,7 @@ def _without_unusable(rows: Rows, absent: Flags, name: str, signed: bool) -> Row
     kept, unweighted = np.flatnonzero(~absent & ~weightless), np.flatnonzero(~absent & weightless)
     if kept.size == 0:
         cause = "has weight zero" if weightless.all() else "is missing, masked or of weight zero"
-        raise ValueError(f"{name} has no row to use: every one {cause}.")
+        raise NoRowsError(f"{name} has no row to use: every one {cause}.")
     omitted = 0.0 if rows.weights is None else np.nansum(rows.weights.points[absent, 0])
     return Rows(
         Cloud.copy_of(points[kept]),
@@ -101,7 +105,7 @@ def _as_points(values: Floats, name: str) -> Floats:
     if values.ndim not in (1, 2):
         raise ValueError(f"{name} must have shape (n,) or (n, d), but it has {values.shape}.")
     if values.size == 0:
-        raise ValueError(f"{name} is empty: it has shape {values.shape}.")
+        raise NoRowsError(f"{name} is empty: it has shape {values.shape}.")
     return values[:, None] if values.ndim == 1 else values
 
 

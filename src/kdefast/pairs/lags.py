@@ -5,6 +5,7 @@ at the table's edge, they give the sum over all pairs. Coordinates here are in s
 """
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -30,14 +31,18 @@ class Part(NamedTuple):
     points: Floats
     weights: Floats | None  # (n, 1)
 
+    @classmethod
+    def joined(cls, parts: Sequence["Part"]) -> "Part":
+        points = np.concatenate([part.points for part in parts])
+        if all(part.weights is None for part in parts):
+            return cls(points, None)
+        return cls(points, np.concatenate([part.masses() for part in parts])[:, None])
+
     def subset(self, rows: Indices) -> "Part":
         return Part(self.points[rows], None if self.weights is None else self.weights[rows])
 
     def plus(self, other: "Part") -> "Part":
-        points = np.concatenate([self.points, other.points])
-        if self.weights is None or other.weights is None:
-            return Part(points, None)
-        return Part(points, np.concatenate([self.weights, other.weights]))
+        return Part.joined([self, other])
 
     def masses(self) -> Floats:
         return np.ones(len(self.points)) if self.weights is None else self.weights[:, 0]

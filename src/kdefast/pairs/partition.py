@@ -90,7 +90,7 @@ class _Partition:
         def near(among: Part, own: bool) -> Floats:
             """The number and the weight of the points near each of the probe's."""
             some = among.subset(probe_rows(len(among.points), _PROBE_SIZE))
-            columns = np.stack([np.ones(len(some.points)), some.masses()], axis=1)
+            columns = np.stack([np.ones(len(some.points)), abs(some.masses())], axis=1)
             skip = np.arange(len(columns)) if own else None
             sums = self._sums_within_reach(Part(some.points, columns), probe.points, skip)
             return sums * (len(among.points) / len(columns))
@@ -99,7 +99,9 @@ class _Partition:
         each = count / len(probe.points)
         listing = count * float(neighbours.mean()) * _NODES_PER_PAIR
         binning = self._table_size * max(1.0, float((each / (neighbours + each)).sum()))
-        return _Survey(probe.points, neighbours, each * weights * probe.masses(), listing, binning)
+        return _Survey(
+            probe.points, neighbours, each * weights * abs(probe.masses()), listing, binning
+        )
 
     def _touched(self, others: Part, part: Part) -> Part:
         """Only the others that are near the part, if it is small enough to find them quickly."""

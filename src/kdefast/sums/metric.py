@@ -112,6 +112,15 @@ class Metric:
         matrix = None if self._matrix is None else self._matrix * factor**2
         return Metric([factor * scale for scale in self.scales], matrix)
 
+    def less(self, deviations: Floats) -> "Metric":
+        """With their squares taken off the diagonal of H."""
+        if self._matrix is not None:
+            return Metric.of_matrix(self._matrix - np.diag(deviations**2))
+        return Metric((np.sqrt(1 - (deviations / self.scales) ** 2) * self.scales).tolist())
+
+    def __reduce__(self) -> tuple[type["Metric"], tuple[list[float], Floats | None]]:
+        return Metric, (self.scales, self._matrix)
+
     def widened(self, factor: float) -> _core.Metric:
         """The core's part of `times`, which is much quicker to make."""
         return _core.Metric(self._whitening, factor, self.rounding)

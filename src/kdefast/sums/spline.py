@@ -53,7 +53,7 @@ class Spline:
         negligible = rtol * (1e-6 if pointwise else 1e-4) / 10**derivatives  # Of one kernel's peak.
         self.cells = max(
             _cells_against_aliasing(order, self.relative, accurate_to),
-            _cells_against_ringing(order, negligible),
+            cells_against_ringing(order, negligible),
         )
         reach = math.sqrt(-2 * math.log(negligible))
         self.tap_count = 2 * math.ceil(reach * self.cells) + 1
@@ -73,13 +73,8 @@ class Spline:
     @lru_cache(maxsize=64)  # noqa: B019 (splines are cached themselves)
     def taps(self, derivative: int = 0) -> Floats:
         """For `_core.smooth`, which correlates."""
-        size, reach = 1 << (2 * self.tap_count).bit_length(), self.tap_count // 2
-        frequency = np.arange(size // 2 + 1) / size
-        angular = 2 * np.pi * self.cells * frequency
-        wanted = np.exp(-(angular**2) / 2) * (-1j * angular) ** derivative
-        half = np.fft.irfft(wanted / spline_spectrum(self.order, frequency) ** 2)[: reach + 1]
-        taps = np.concatenate([(-1) ** derivative * half[:0:-1], half])
-        return np.asarray(taps * math.sqrt(2 * math.pi) * self.cells)
+        taps = gaussian_taps(self.order, self.cells, self.tap_count // 2, 2, derivative)
+        return taps * (math.sqrt(2 * math.pi) * self.cells)
 
     @lru_cache(maxsize=64)  # noqa: B019 (splines are cached themselves)
     def spectrum(self, derivative: int) -> NDArray[np.complex128]:
@@ -161,6 +156,16 @@ def cheapest_spline(choices: tuple[Spline, ...], volume: float, points: int) -> 
     return spline
 
 
+def gaussian_taps(order: int, width: float, reach: int, blurs: int, derivative: int = 0) -> Floats:
+    """The filter that turns some of a spline's blurs into a normal density, `width` cells wide."""
+    size = 1 << (4 * reach + 2).bit_length()
+    frequency = np.arange(size // 2 + 1) / size
+    angular = 2 * np.pi * width * frequency
+    wanted = np.exp(-(angular**2) / 2) * (-1j * angular) ** derivative
+    half = np.fft.irfft(wanted / spline_spectrum(order, frequency) ** blurs)[: reach + 1]
+    return np.concatenate([(-1) ** derivative * half[:0:-1], half])
+
+
 def spline_spectrum(order: int, frequency: Floats) -> Floats:
     """The spline's, at frequencies in cycles per cell."""
     return np.sinc(frequency) ** order * (1 - frequency**2) ** _core.alias_zeros(order)
@@ -182,7 +187,7 @@ def _passes(dims: int, derivatives: int) -> list[tuple[int, tuple[int, ...], tup
     return passes
 
 
-def _cells_against_ringing(order: int, negligible: float) -> float:
+def cells_against_ringing(order: int, negligible: float) -> float:
     """Enough, per bandwidth, that the Gaussian's spectrum has died out where the lattice's ends."""
     at_the_end = float(spline_spectrum(order, np.array(0.5)))
     return math.sqrt(-2 * math.log(negligible * at_the_end / 3)) / math.pi

@@ -1,0 +1,78 @@
+"""Everything that a sketch knows of its data."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from kdefast.arrays import Floats
+from kdefast.bandwidth.given import read_bandwidth
+from kdefast.door.sample import Sample
+from kdefast.door.schema import Schema
+from kdefast.pairs.lags import Part
+from kdefast.streaming.tiles import ORDER, Tiles, steps_under
+from kdefast.sums.spline import Spline, cells_against_ringing
+
+BLUR = 0.7  # Of a bandwidth, the part that an estimate applies on the sketch's own lattice.
+_WIDEST_WEIGHT = 1e100
+
+
+class Contents(NamedTuple):
+    schema: Schema  # It has no origins, so that all sketches of like data share one lattice.
+    floors: Floats  # The least bandwidth on each axis.
+    tiles: Tiles
+    box: Floats  # The lowest and the highest values.
+    rows: int = 0
+    total: float = 0.0  # Of the weights.
+    squares: float = 0.0
+
+    @classmethod
+    def empty(cls, schema: Schema, min_bandwidth: object, rtol: float) -> "Contents":
+        dims = schema.dims
+        if dims > 3:
+            raise ValueError(
+                f"a sketch has at most 3 dimensions, but the chunk has {dims}. Each row must be "
+                "one point. For more, use kdefast.dask."
+            )
+        metric = read_bandwidth(min_bandwidth, schema)
+        if not metric.is_diagonal:
+            raise ValueError("min_bandwidth must be one number, or one for each axis.")
+        cells = max(
+            Spline(ORDER, dims, rtol, False).cells, cells_against_ringing(ORDER, rtol / 100) / BLUR
+        )
+        floors, box = np.array(metric.scales), np.array([[math.inf], [-math.inf]]).repeat(dims, 1)
+        return cls(schema, floors, Tiles.empty(steps_under(floors / cells)), box)
+
+    def plus_sample(self, sample: Sample) -> "Contents":
+        weights, cloud, count = sample.rows.weights, sample.cloud, len(sample.cloud.points)
+        read_bandwidth(self.floors, self.schema).require_measurable(cloud, "the chunk")
+        if weights and not 1 / _WIDEST_WEIGHT < weights.low[0] <= weights.high[0] < _WIDEST_WEIGHT:
+            raise ValueError("a sketch takes weights from 1e-100 to 1e100, or zero. Rescale them.")
+        given = weights and weights.points
+        squares = float(count if given is None else np.einsum("ij,ij", given, given))
+        tiles, box = (
+            self.tiles.plus_points(Part(cloud.points, given)),
+            np.array([cloud.low, cloud.high]),
+        )
+        return self._grown(tiles, box, count, sample.total / sample.unit, squares)
+
+    def plus(self, other: "Contents") -> "Contents":
+        if _layout(self.schema) != _layout(other.schema):
+            raise ValueError("the two sketches are of data with different columns.")
+        if (self.floors != other.floors).any() or (self.tiles.steps != other.tiles.steps).any():
+            raise ValueError("the two sketches differ in min_bandwidth or rtol.")
+        return self._grown(
+            self.tiles.plus(other.tiles), other.box, other.rows, other.total, other.squares
+        )
+
+    def _grown(
+        self, tiles: Tiles, box: Floats, rows: int, total: float, squares: float
+    ) -> "Contents":
+        box = np.array([np.minimum(self.box[0], box[0]), np.maximum(self.box[1], box[1])])
+        sums = self.rows + rows, self.total + total, self.squares + squares
+        return Contents(self.schema, self.floors, tiles, box, *sums)
+
+
+def _layout(schema: Schema) -> tuple[object, ...]:
+    kinds = schema.times and [clock and clock.kind for clock in schema.times]
+    return schema.dims, None if schema.dims == 1 else schema.names, kinds
