@@ -106,7 +106,7 @@ class Search {
       for (Index i = 0; i < count; ++i) squares[i] += offsets[i] * offsets[i];
     }
     for (Index i = 0; i < count; ++i) {
-      const double weight = leaf.weights.data[i];
+      const double weight = static_cast<const double*>(leaf.weights.data)[i];
       inside_ += squares[i] < low ? weight : 0;
       if ((squares[i] >= low) & (squares[i] <= high)) shell_.push_back({squares[i], weight});
     }

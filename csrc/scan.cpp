@@ -69,7 +69,9 @@ double* flag_inside(const Points& points, const Region& region, double* scratch,
 
 // The values of one axis, in place or else in `scratch`.
 const double* contiguous(const Points& points, double* scratch) {
-  if (points.row_stride == 1) return points.data;
+  if (points.row_stride == 1 && points.element.is_double()) {
+    return static_cast<const double*>(points.data);
+  }
   loops().transform(points, kIdentity, scratch, 0);
   return scratch;
 }

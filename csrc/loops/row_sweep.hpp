@@ -99,7 +99,7 @@ void sweep_rows(const Sweep& grid, const Sources& chunk, Index top, Index bottom
     weights[count] = 0;
   }
 
-  Index first[2], last[2];  // The nodes in reach, the last one not included.
+  Index first[2] = {}, last[2] = {};  // The nodes in reach, the last one not included.
   double low = 0, high = 0;
   for (int axis = 0; axis < 2; ++axis) {
     low = high = places[axis][0];

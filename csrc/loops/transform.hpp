@@ -5,9 +5,9 @@
 
 namespace kdefast::KDEFAST_LEVEL {
 
-KDEFAST_INLINE void read_axis(const Points& points, Index axis, double origin, double scale,
-                              double* __restrict out) {
-  const double* __restrict in = points.data + axis * points.axis_stride;
+template <class Number>
+KDEFAST_INLINE void read_column(const Points& points, const Number* __restrict in, double origin,
+                                double scale, double* __restrict out) {
   const Index count = points.count, stride = points.row_stride;
   if (const Index* rows = points.rows; rows && stride) {
     for (Index i = 0; i < count; ++i) out[i] = (in[rows[i] * stride] - origin) * scale;
@@ -31,15 +31,30 @@ KDEFAST_INLINE void read_axis(const Points& points, Index axis, double origin, d
   }
 }
 
+// By value: a caller's view whose address was taken could no longer live in registers.
+[[gnu::noinline]] inline void read_narrow_axis(Points points, Index axis, double origin,
+                                               double scale, double* out) {
+  points.element.cast(points.address(0, axis),
+                      [&](const auto* in) { read_column(points, in, origin, scale, out); });
+}
+
+KDEFAST_INLINE void read_axis(const Points& points, Index axis, double origin, double scale,
+                              double* out) {
+  if (!points.element.is_double()) return read_narrow_axis(points, axis, origin, scale, out);
+  const double* in = static_cast<const double*>(points.data) + axis * points.axis_stride;
+  read_column(points, in, origin, scale, out);
+}
+
 // Asks for the memory of the points that lie `ahead` rows after these, so that it arrives while
 // these are being worked on. Past the end of the table that is harmless.
 KDEFAST_INLINE void prefetch(const Points& points, Index ahead) {
   if (points.rows || points.row_stride < 1 || points.row_stride > 8) return;
   const Index streams = points.row_stride == 1 ? points.dims : 1;
+  const Index row_bytes = points.row_stride * points.element.size;
   for (Index stream = 0; stream < streams; ++stream) {
-    const auto start = reinterpret_cast<std::uintptr_t>(points.data + stream * points.axis_stride) +
-                       8 * ahead * points.row_stride;
-    for (Index byte = 0; byte < 8 * points.count * points.row_stride; byte += 64) {
+    const auto start =
+        reinterpret_cast<std::uintptr_t>(points.address(0, stream)) + ahead * row_bytes;
+    for (Index byte = 0; byte < points.count * row_bytes; byte += 64) {
       __builtin_prefetch(reinterpret_cast<const void*>(start + byte));
     }
   }
@@ -47,8 +62,7 @@ KDEFAST_INLINE void prefetch(const Points& points, Index ahead) {
 
 KDEFAST_INLINE void prefetch_row(const Points& points, Index point) {
   for (Index axis = 0; points.rows && axis < points.dims; ++axis) {
-    __builtin_prefetch(points.data + points.rows[point] * points.row_stride +
-                       axis * points.axis_stride);
+    __builtin_prefetch(points.address(points.rows[point], axis));
   }
 }
 

@@ -1,4 +1,6 @@
-"""The compiled core. Points are non-empty (n, d) float64 arrays, aligned, with any strides.
+"""The compiled core. Points are non-empty (n, d) arrays, aligned, with any strides.
+
+They are typed as float64, but may hold native float32 or integers, or be a `Narrow`.
 
 Weights are (n, k) and non-negative; None is one column of ones. A matrix is lower triangular and
 given row by row, or as its diagonal alone. Squeezes are as in csrc/points.hpp.

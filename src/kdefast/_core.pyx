@@ -66,16 +66,20 @@ cdef double unit_weight = 1
 cdef c.Points points_of(const double[:, :] table) noexcept nogil:
     cdef Index size = sizeof(double)
     return c.Points(&table[0, 0], table.shape[0], table.shape[1], table.strides[0] // size,
-                    table.strides[1] // size, NULL, NULL)
+                    table.strides[1] // size, NULL, NULL, c'f', size)
 
 
-cdef c.Sources sources_of(const double[:, :] points, const double[:, :] weights) except *:
-    require(points.shape[0] > 0)
+include "_binding/tables.pxi"
+
+
+cdef c.Sources sources_of(points, const double[:, :] weights) except *:
+    cdef c.Points view = any_points(points)
+    require(view.count > 0)
     if weights is None:
-        return c.Sources(points_of(points),
-                         c.Points(&unit_weight, points.shape[0], 1, 0, 0, NULL, NULL))
-    require(weights.shape[0] == points.shape[0])
-    return c.Sources(points_of(points), points_of(weights))
+        return c.Sources(
+            view, c.Points(&unit_weight, view.count, 1, 0, 0, NULL, NULL, c'f', sizeof(double)))
+    require(weights.shape[0] == view.count)
+    return c.Sources(view, points_of(weights))
 
 
 cdef int squeeze(c.Points& points, const double[::1] squeezes) except -1:

@@ -8,10 +8,12 @@ cdef extern from "points.hpp" namespace "kdefast" nogil:
     ctypedef Py_ssize_t Index
 
     cdef struct Points:
-        const double* data
+        const void* data
         Index count, dims, row_stride, axis_stride
         const Index* rows
         const double* squeezes
+        char kind "element.kind"
+        uint8_t size "element.size"
 
     cdef struct Sources:
         Points points, weights

@@ -19,19 +19,19 @@ cdef class Radial:
                              cells_per_unit, is_planar, &rules[0, 0])
 
 
-def box_mass(const double[:, :] points, const double[:, :] weights, const double[::1] widths,
+def box_mass(points, const double[:, :] weights, const double[::1] widths,
              vector[double] low, vector[double] high, vector[double] scales, Radial radial,
              double tolerance):
     cdef c.Sources sources = sources_of(points, weights)
     cdef c.Box box = c.Box(low.data(), high.data(), scales.data(), NULL, tolerance)
     cdef const c.Radial* view = NULL
     cdef double mass
-    require(low.size() == high.size() == scales.size() == <size_t>points.shape[1])
+    require(low.size() == high.size() == scales.size() == <size_t>sources.points.dims)
     if widths is not None:
-        require(widths.shape[0] == points.shape[0])
+        require(widths.shape[0] == sources.points.count)
         box.widths = &widths[0]
     if radial is not None:
-        require(points.shape[1] <= 3 - radial.view.is_planar)
+        require(sources.points.dims <= 3 - radial.view.is_planar)
         view = &radial.view
     with nogil:
         mass = c.box_mass(sources, box, view)

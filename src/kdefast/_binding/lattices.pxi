@@ -27,9 +27,9 @@ cdef class Lattice:
             size *= self.view.shape[axis]
         require(size == nodes.shape[0])
 
-    def spread(self, const double[:, :] points, const double[:, :] weights):
+    def spread(self, points, const double[:, :] weights):
         cdef c.Sources sources = sources_of(points, weights)
-        require(points.shape[1] == self.view.dims and sources.weights.dims == 1)
+        require(sources.points.dims == self.view.dims and sources.weights.dims == 1)
         with nogil:
             c.spread(self.view, sources)
 
@@ -42,22 +42,23 @@ cdef class Lattice:
             c.block_sums(self.view, block, &sums[0])
         return result
 
-    def gather(self, const double[:, :] points, result=None, int mode=0):
+    def gather(self, points, result=None, int mode=0):
+        cdef c.Points places = any_points(points)
         if result is None:
-            result = empty(points.shape[0])
+            result = empty(places.count)
         cdef double[::1] out = result
-        require(points.shape[1] == self.view.dims and points.shape[0] == out.shape[0])
+        require(places.dims == self.view.dims and places.count == out.shape[0])
         with nogil:
-            c.gather(self.view, points_of(points), <c.Gathering>mode, &out[0])
+            c.gather(self.view, places, <c.Gathering>mode, &out[0])
         return result
 
 
-def blur(const double[:, :] points, const double[:, :] weights,
+def blur(points, const double[:, :] weights,
          const double[::1] squeezes not None, Frame frame, corner, shape, double widest,
          double kept, double reach, bint is_precise):
     cdef c.Sources sources = sources_of(points, weights)
     cdef c.Blur lattice
-    require(len(shape) == points.shape[1] <= 3 and sources.weights.dims == 1)
+    require(len(shape) == sources.points.dims <= 3 and sources.weights.dims == 1)
     squeeze(sources.points, squeezes)
     result = empty(shape)
     cdef double[::1] nodes = result.reshape(-1)
@@ -65,7 +66,7 @@ def blur(const double[:, :] points, const double[:, :] weights,
     for axis, length in enumerate(shape):
         lattice.shape[axis] = length
         lattice.corner[axis] = corner[axis]
-    lattice.frame = frame_of(frame, points.shape[1])
+    lattice.frame = frame_of(frame, sources.points.dims)
     lattice.widest, lattice.kept, lattice.reach = widest, kept, reach
     lattice.is_precise = is_precise
     with nogil:

@@ -1,16 +1,16 @@
 # The direct, tree, sweep and cells methods.
 
-def direct_sum(Summation summation not None, const double[:, :] points,
-               const double[:, :] weights, const double[:, :] targets, const Index[::1] skip,
-               const double[::1] source_squeezes=None, const double[::1] target_squeezes=None):
+def direct_sum(Summation summation not None, points, const double[:, :] weights, targets,
+               const Index[::1] skip, const double[::1] source_squeezes=None,
+               const double[::1] target_squeezes=None):
     cdef c.Sources sources = sources_of(points, weights)
-    cdef c.Points places = points_of(targets)
-    cdef c.Summation view = summation.view(sources, targets.shape[1])
-    cdef const Index* skipped = skip_of(skip, targets.shape[0])
-    require(targets.shape[0] > 0)
+    cdef c.Points places = any_points(targets)
+    cdef c.Summation view = summation.view(sources, places.dims)
+    cdef const Index* skipped = skip_of(skip, places.count)
+    require(places.count > 0)
     squeeze(sources.points, source_squeezes)
     squeeze(places, target_squeezes)
-    result = empty((summation.outputs(targets.shape[1]), targets.shape[0]))
+    result = empty((summation.outputs(places.dims), places.count))
     cdef double[:, ::1] out = result
     with nogil:
         c.direct_sum(view, sources, places, skipped, &out[0, 0])
@@ -21,12 +21,12 @@ cdef class Tree:
     cdef c.Tree* tree
     cdef readonly object slots
 
-    def __cinit__(self, const double[:, :] points, const double[:, :] weights,
+    def __cinit__(self, points, const double[:, :] weights,
                   Metric metric not None, const double[::1] squeezes=None, bint merges=True):
         cdef c.Sources sources = sources_of(points, weights)
-        cdef c.Metric view = metric.view(points.shape[1])
+        cdef c.Metric view = metric.view(sources.points.dims)
         squeeze(sources.points, squeezes)
-        self.slots = empty(points.shape[0], np.intp)
+        self.slots = empty(sources.points.count, np.intp)
         cdef Index[::1] slots = self.slots
         with nogil:
             self.tree = new c.Tree(sources, view, merges, &slots[0])
@@ -88,12 +88,11 @@ cdef class Walk:
         return work
 
 
-def sweep(const double[:, :] points, const double[:, :] weights, Frame frame, shape, radii,
-          int power):
+def sweep(points, const double[:, :] weights, Frame frame, shape, radii, int power):
     cdef c.Sources sources = sources_of(points, weights)
     cdef c.Sweep grid
     cdef double weight, chunk_width = 0
-    require(points.shape[1] == 2 and sources.weights.dims == 1)
+    require(sources.points.dims == 2 and sources.weights.dims == 1)
     result = empty(shape)
     cdef double[:, ::1] values = result
     grid.values = &values[0, 0]
@@ -106,8 +105,7 @@ def sweep(const double[:, :] points, const double[:, :] weights, Frame frame, sh
     return result, weight, chunk_width
 
 
-def cell_moments(const double[:, :] points, const double[:, :] weights, Frame frame, double shift,
-                 Index count, starts):
+def cell_moments(points, const double[:, :] weights, Frame frame, double shift, Index count, starts):
     cdef c.Sources sources = sources_of(points, weights)
     cdef c.Cells cells
     require(sources.points.dims == sources.weights.dims == 1)
