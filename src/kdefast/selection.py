@@ -77,7 +77,9 @@ def select_bandwidth(
     """
     chosen = read_name(selector, "selector", SELECTORS)
     radial, shape = read_name(kernel, "kernel", KERNELS_AND_ALIASES), read_name(form, "form", FORMS)
-    sample = read_sample(data, weights, n_effective, read_nan_policy(nan_policy), own=False)
+    sample = read_sample(
+        data, weights, n_effective, read_nan_policy(nan_policy), own=False, in_place=True
+    )
     sample = confined(sample, bounds, period, boundary)
     return chosen.select(sample, radial, shape).as_bandwidth()
 

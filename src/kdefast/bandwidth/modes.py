@@ -20,7 +20,8 @@ def spread_within_modes(sample: Sample, grains: list[Grain]) -> Spread:
     shape = robust_spread(sample)
     require_full_rank(sample, shape.deviations)
     widths = normal_width(sample) * shape.deviations
-    columns = zip(sample.cloud.points.T, widths, grains, strict=True)
+    probe = sample.cloud.points[probe_rows(len(sample.cloud.points), 1024)]
+    columns = zip(probe.T, widths, grains, strict=True)
     modes = [None if grain.is_rounded else _far_modes(values, h) for values, h, grain in columns]
     if not any(modes):
         return shape
@@ -31,9 +32,8 @@ def spread_within_modes(sample: Sample, grains: list[Grain]) -> Spread:
     return shape if is_flat(within) else within
 
 
-def _far_modes(values: Floats, bandwidth: float) -> Runs | None:
+def _far_modes(probe: Floats, bandwidth: float) -> Runs | None:
     """If nearly all the values are in groups of several, each much narrower than the bandwidth."""
-    probe = values[probe_rows(len(values), 1024)]
     for widest in bandwidth / 8.0 ** np.arange(1, 6):
         runs = Runs(probe, widest)
         offsets = np.sort(np.abs(runs.offsets(probe)))

@@ -35,14 +35,14 @@ class Targets(NamedTuple):
 
 
 def read_targets(
-    given: Any, schema: Schema, name: str = "points", endless: bool = False
+    given: Any, schema: Schema, name: str = "points", endless: bool = False, narrow: bool = False
 ) -> Targets:
-    """With `endless`, an infinity is the farthest float."""
+    """With `endless`, an infinity is the farthest float. `narrow` is as for `read_table`."""
     given = in_data_order(given, schema, name)
     if schema.times:
         table = read_timed(given, name, schema.times, schema.origin)
     else:
-        table = read_table(given, name, schema.origin)
+        table = read_table(given, name, schema.origin, narrow)
     shape = _shape_of_results(table.values, schema, name)
     if table.values.size == 0:
         return Targets(None, shape, None)

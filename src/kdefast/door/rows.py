@@ -33,12 +33,22 @@ class Rows:
 
 
 def read_rows(
-    data: Any, weights: Any, name: str, omit_missing: bool, *, own: bool, signed: bool
+    data: Any,
+    weights: Any,
+    name: str,
+    omit_missing: bool,
+    *,
+    own: bool,
+    signed: bool,
+    in_place: bool = False,
 ) -> Rows:
-    """Only `signed` weights may be negative, have several columns, or all be zero."""
+    """Only `signed` weights may be negative, have several columns, or all be zero.
+
+    With `in_place`, the caller means to make no full copy, and can take points that are a `Narrow`.
+    """
     make_cloud = Cloud.copy_of if own else Cloud.of
     try:
-        table, times = read_table(data, name), None
+        table, times = read_table(data, name, None, own or in_place), None
     except TimesError:
         table = None
     if table is None:  # Outside the handler, so that a real fault is reported alone.

@@ -94,10 +94,16 @@ class Sample:
 
 
 def read_sample(
-    data: Any, weights: Any, n_effective: Any, omit_missing: bool, *, own: bool
+    data: Any,
+    weights: Any,
+    n_effective: Any,
+    omit_missing: bool,
+    *,
+    own: bool,
+    in_place: bool = False,
 ) -> Sample:
-    """With `own`, the sample shares no memory with the arguments."""
-    rows = read_rows(data, weights, "data", omit_missing, own=own, signed=False)
+    """With `own`, the sample shares no memory with the arguments. See `read_rows` too."""
+    rows = read_rows(data, weights, "data", omit_missing, own=own, signed=False, in_place=in_place)
     size = None if n_effective is None else read_number(n_effective, "n_effective")
     if size == 0:
         raise ValueError("n_effective must be positive, but it is 0.")

@@ -6,12 +6,13 @@ from datetime import date, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kdefast.arrays import Flags, Floats
+from kdefast.narrow import Narrow, can_stay_narrow
 
 TIME_TYPES = (date, timedelta, np.datetime64, np.timedelta64)
 _FLOAT64 = np.dtype(np.float64)
@@ -35,17 +36,25 @@ class Table(NamedTuple):
     exact_below: float = math.inf  # Larger magnitudes may have been rounded.
 
 
-def read_table(given: Any, name: str, origin: Sequence[float] | None = None) -> Table:
+def read_table(
+    given: Any, name: str, origin: Sequence[float] | None = None, narrow: bool = False
+) -> Table:
     """Convert without copying where possible.
 
-    An `origin`, one number per column, is subtracted before anything is rounded to float64.
+    An `origin`, one number per column, is subtracted before anything is rounded to float64. With
+    `narrow`, the values may be a `Narrow`.
     """
     if type(given) is np.ndarray and given.dtype is _FLOAT64 and origin is None:
         return Table(given if given.flags.aligned else given.copy())
     if is_frame(given) and (origin is not None or not _all_float64(given)):
         return _read_frame(given, name, origin)
     array = _as_array(given, name, keep_integers=origin is not None)
-    values = _to_floats(array, name) if origin is None else _offsets(array, name, origin)
+    if origin is not None:
+        values = _offsets(array, name, origin)
+    elif narrow and can_stay_narrow(array):
+        values = cast(Floats, Narrow(array))
+    else:
+        values = _to_floats(array, name)
     masked = None
     if hasattr(given, "recordmask") and given.mask.any():
         masked = np.ma.getmaskarray(given)
