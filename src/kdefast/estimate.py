@@ -55,7 +55,12 @@ class Estimate:
     )
 
     def __init__(
-        self, sample: Sample, metric: Metric, settings: Settings, factors: Floats | None = None
+        self,
+        sample: Sample,
+        metric: Metric,
+        settings: Settings,
+        factors: Floats | None = None,
+        is_borrowed: bool = False,
     ) -> None:
         """`factors`, of at least 1, widen each sample's kernel. There is then no domain."""
         self.sample, self.metric, self.factors = sample, metric, factors
@@ -63,7 +68,9 @@ class Estimate:
         self.metric.require_measurable(sample.cloud, "data")
         #: The log of the density at the centre of a kernel that has all the weight.
         self.log_peak = self.kernel.log_peak(len(self.metric.scales)) - self.metric.log_volume
-        self.sources = Sources(sample.cloud, sample.weights, [sample.total], metric, self.kernel)
+        self.sources = Sources(
+            sample.cloud, sample.weights, [sample.total], metric, self.kernel, None, is_borrowed
+        )
         self.linear: LocalLinear | None = None
         self.sums: Sums
         if factors is not None:

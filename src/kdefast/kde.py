@@ -185,7 +185,7 @@ def density(
     method: str = "auto",
     nan_policy: str = "raise",
 ) -> Grid:
-    """Estimate a density on a regular grid in one call, without copying float64 data.
+    """Estimate a density on a regular grid in one call, without copying the data.
 
     The same as ``KDE(data, bandwidth, ...).grid(size, limits)``; see `KDE` and `KDE.grid`.
 
@@ -196,11 +196,16 @@ def density(
     >>> print(np.trapezoid(grid.values, grid.axes[0]).round(4))
     1.0
     """
-    sample = read_sample(data, weights, n_effective, read_nan_policy(nan_policy), own=False)
+    sample = read_sample(
+        data, weights, n_effective, read_nan_policy(nan_policy), own=False, in_place=True
+    )
     sample = confined(sample, bounds, period, boundary)
     settings = read_settings(kernel, rtol, atol, method)
-    return make_grid(_estimate(sample, bandwidth, settings), size, limits)
+    return make_grid(_estimate(sample, bandwidth, settings, is_borrowed=True), size, limits)
 
 
-def _estimate(sample: Sample, bandwidth: Bandwidth, settings: Settings) -> Estimate:
-    return Estimate(sample, resolve_bandwidth(bandwidth, sample, settings.kernel), settings)
+def _estimate(
+    sample: Sample, bandwidth: Bandwidth, settings: Settings, is_borrowed: bool = False
+) -> Estimate:
+    metric = resolve_bandwidth(bandwidth, sample, settings.kernel)
+    return Estimate(sample, metric, settings, None, is_borrowed)

@@ -60,8 +60,8 @@ def kernel_sum(
     array([ 1.  , -0.98])
     """
     omit = read_nan_policy(nan_policy)
-    rows = read_rows(sources, weights, "sources", omit, own=False, signed=True)
-    points = read_targets(targets, rows.schema, "targets")
+    rows = read_rows(sources, weights, "sources", omit, own=False, signed=True, in_place=True)
+    points = read_targets(targets, rows.schema, "targets", narrow=True)
     if isinstance(bandwidth, str) or callable(bandwidth):
         raise TypeError("kernel_sum needs a numeric bandwidth, such as KDE(sources).bandwidth.")
     metric = read_bandwidth(bandwidth, rows.schema)
@@ -70,7 +70,7 @@ def kernel_sum(
 
     parts = PositiveParts(rows.weights, len(rows.cloud.points))
     radial = read_name(kernel, "kernel", KERNELS_AND_ALIASES)
-    summed = Sources(rows.cloud, parts.weights, parts.totals, metric, radial)
+    summed = Sources(rows.cloud, parts.weights, parts.totals, metric, radial, is_borrowed=True)
     sums = planner(summed, read_name(method, "method", METHOD_NAMES), rtol)
     found = np.zeros((len(parts.totals), 0))
     if points.cloud:

@@ -29,6 +29,7 @@ FOURTH_DERIVATIVES = {
 }
 _STEEPEST = 2.1  # Of any profile's slope.
 _MOST_CELLS = 2e6
+_BATCH = 1 << 26  # Sources binned at a time, which bounds the rounding however many there are.
 # At these places, a cubic through a function on [0, w] errs by w^4 / 3072 of that derivative.
 _PLACES = (1 + np.cos(np.pi * (np.arange(4) + 0.5) / 4)) / 2
 _TO_POWERS = np.linalg.inv(np.vander(_PLACES, increasing=True))
@@ -73,9 +74,7 @@ class Cells:
         ends = [radius * (1 - slack), radius * (1 + slack)] if is_sheer else [radius]
         starts = sorted({0.0, *(side * end % 1 % 1 for end in ends for side in (-1, 1))})
         frame = _core.Frame([low], [(request.count - 1) * split / (high - low)])
-        moments = _core.cell_moments(
-            sources.cloud.points, sources.weights, frame, reach, count, starts
-        )
+        moments = self._moments(frame, layout, starts)
 
         edges = np.array([*starts, 1.0])
         places = edges[:-1, None] + (edges[1:] - edges[:-1])[:, None] * _PLACES
@@ -98,11 +97,22 @@ class Cells:
             sums[doubtful] = self._fallback.sum(request.subset(doubtful))[0]
         return np.atleast_2d(sums)
 
+    def _moments(self, frame: _core.Frame, layout: _Layout, starts: list[float]) -> Floats:
+        points, weights = self._sources.cloud.points, self._sources.weights
+
+        def of_batch(first: int) -> Floats:
+            rows = slice(first, first + _BATCH)
+            some = None if weights is None else weights[rows]
+            return _core.cell_moments(points[rows], some, frame, layout.reach, layout.cells, starts)
+
+        return sum(map(of_batch, range(_BATCH, len(points), _BATCH)), of_batch(0))
+
     def _error(self, layout: _Layout, moments: Floats, slack: float) -> float:
         sources, kernel, window = self._sources, self._sources.kernel, 2 * layout.reach
         running = np.concatenate([[0.0], np.einsum("cp->c", moments[:, :, 0]).cumsum()])
         weight = float((running[window:] - running[:-window]).max())
         fitting = FOURTH_DERIVATIVES[kernel.name] / 3072 / layout.radius**4
-        rounding = 2.0**-52 * (sources.count + 100 * window)  # Tied points all round one way.
+        additions = min(sources.count, _BATCH) + sources.count // _BATCH
+        rounding = 2.0**-52 * (additions + 100 * window)  # Tied points all round one way.
         beyond = sources.totals[0] * math.exp(-layout.reach / layout.radius) * kernel.decays
         return weight * (fitting + _STEEPEST * slack + rounding) + beyond

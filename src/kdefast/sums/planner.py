@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
+from kdefast.arrays import Floats
 from kdefast.kernels import GAUSSIAN
 from kdefast.sums.binned import Binned
+from kdefast.sums.blocks import blocks_of, sum_by_blocks
 from kdefast.sums.cells import FOURTH_DERIVATIVES, Cells
 from kdefast.sums.choice import Cheapest, without_lattices
 from kdefast.sums.direct import Direct
-from kdefast.sums.problem import ROUNDING_RTOL, Method, Offer, Sources
+from kdefast.sums.problem import ROUNDING_RTOL, Method, Offer, PlannedSums, Request, Sources
 from kdefast.sums.sweep import POWERS, Sweep
 from kdefast.sums.tree import Tree
 from kdefast.sums.whitened import cheapest_of
@@ -67,8 +70,35 @@ _METHODS: dict[str, Callable[[Sources], list[Method]]] = {
 METHOD_NAMES = {name: name for name in _METHODS}
 
 
-def planner(sources: Sources, method: str, rtol: float) -> Cheapest:
+def planner(sources: Sources, method: str, rtol: float) -> PlannedSums:
     """Answers requests on these sources, all at this rtol, and keeps what it builds."""
     if method != "auto" and (reason := _objection(method, sources)):
         raise ValueError(f'method="{method}" cannot serve this: {reason}. Use method="auto".')
-    return cheapest_of(_METHODS["direct" if rtol < ROUNDING_RTOL else method], sources, rtol)
+    make = _METHODS["direct" if rtol < ROUNDING_RTOL else method]
+    if sources.is_borrowed and sources.dims > 3:
+        return _ByBlocks(make, sources, rtol)
+    return cheapest_of(make, sources, rtol)
+
+
+class _ByBlocks:
+    """Past three dimensions every method copies its sources, so each block has its own plan."""
+
+    def __init__(
+        self, make: Callable[[Sources], list[Method]], sources: Sources, rtol: float
+    ) -> None:
+        self._make, self._sources, self._rtol = make, sources, rtol
+
+    @cached_property
+    def _whole(self) -> Cheapest:
+        return cheapest_of(self._make, self._sources, self._rtol)
+
+    def explain(self, request: Request) -> Offer:
+        return self._whole.explain(request)
+
+    def sum(self, request: Request) -> Floats:
+        if len(blocks := blocks_of(self._sources, request)) == 1:
+            return self._whole.sum(request)
+        return sum_by_blocks(self._sources, blocks, self._sum_block, request)
+
+    def _sum_block(self, block: Sources, request: Request) -> Floats:
+        return cheapest_of(self._make, block, self._rtol).sum(request)

@@ -26,6 +26,7 @@ class Sources:
     kernel: Kernel
     # Factors of at least 1 on each source's squared distances, for kernels narrower than H.
     squeezes: Floats | None = None
+    is_borrowed: bool = False  # For one call, and perhaps too large to copy. See blocks.py.
     count: int = field(init=False)
     dims: int = field(init=False)
 

@@ -14,6 +14,7 @@ from kdefast.sums.slopes import STEEPEST
 
 _CORE_SHARE = 0.1  # Of the tolerance, for the sources that are passed over.
 _NEAREST = 5  # In bandwidths. Targets nearer a core than this are not worth trying.
+_BATCH = 1 << 24  # Sources that are marked at a time.
 
 
 class Rim:
@@ -56,12 +57,15 @@ class Rim:
     def _find(self) -> tuple[Indices, Cheapest | None]:
         """The stragglers' rows, and the methods over them if there are any."""
         sources = self._sources
-        inside = np.zeros(sources.count, np.uint8)
-        for origin, low, high in self._cores:
-            frame = sources.metric.frame(origin)
-            _core.weight_inside(sources.cloud.points, None, frame, low, high, inside)
-        rows = np.flatnonzero(inside == 0)
+        rows = np.concatenate([self._outside(start) for start in range(0, sources.count, _BATCH)])
         return rows, without_lattices(sources.subset(rows)) if rows.size else None
+
+    def _outside(self, start: int) -> Indices:
+        points = self._sources.cloud.points[start : start + _BATCH]
+        inside = np.zeros(len(points), np.uint8)
+        for origin, low, high in self._cores:
+            _core.weight_inside(points, None, self._sources.metric.frame(origin), low, high, inside)
+        return start + np.flatnonzero(inside == 0)
 
     def _squared_clearance(self, points: Floats) -> Floats:
         """A lower bound of each point's squared distance from the cores, in bandwidths."""

@@ -15,6 +15,7 @@ from kdefast import _core
 from kdefast.arrays import Floats, Indices, probe_rows
 from kdefast.kernels import GAUSSIAN
 from kdefast.sums import costs
+from kdefast.sums.blocks import blocks_of, sum_by_blocks
 from kdefast.sums.problem import ROUNDING_RTOL, Offer, Request, Run, Sources
 from kdefast.sums.slopes import STEEPEST
 from kdefast.sums.survey import Survey, Work, farthest, guess_work, survey
@@ -71,6 +72,10 @@ class Tree:
         work = guess_work(self._sources, request, found, most_terms)
         walking = self._offer_of(request, work, uses, partial(self._sum, most_terms))
         seconds = walking.seconds + preparing + min(building, credit)
+        if len(blocks := blocks_of(self._sources, request)) > 1:
+            summed = partial(self._sum_block, most_terms)
+            run = partial(sum_by_blocks, self._sources, blocks, summed)
+            return walking._replace(seconds=seconds, run=run)
 
         def after_rehearsal(rival: float) -> Offer | None:
             if not _repays_rehearsal(found, seconds, preparing, rival):
@@ -109,6 +114,9 @@ class Tree:
 
     def _sum(self, most_terms: int, request: Request) -> Floats:
         return self._finish(self._prepare(request, most_terms), request)
+
+    def _sum_block(self, most_terms: int, block: Sources, request: Request) -> Floats:
+        return Tree(block, self._name)._sum(most_terms, request)
 
     def _prepare(self, request: Request, most_terms: int) -> _Job:
         sources = self._sources
