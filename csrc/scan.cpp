@@ -81,8 +81,13 @@ const double* contiguous(const Points& points, double* scratch) {
 void extent(const Points& points, const Frame& frame, double* low, double* high, double* copy) {
   const Pass pass(points, (copy ? 3 : 1) * points.dims);
   const Index stride = copy ? points.count : pass.chunk_size;
+  const bool is_plain_line = points.dims == 1 && !copy && !frame.origin && !frame.matrix;
   bound(pass, points.dims, low, high,
         [&](Index begin, Index end, double* scratch, double* lows, double* highs) {
+          if (is_plain_line) {
+            const double* values = contiguous(points.slice(begin, end), scratch);
+            return loops().widen(values, end - begin, *lows, *highs);
+          }
           double* images = copy ? copy + begin : scratch;
           loops().transform(points.slice(begin, end), frame, images, stride);
           for (Index axis = 0; axis < points.dims; ++axis) {
