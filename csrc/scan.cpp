@@ -69,7 +69,9 @@ double* flag_inside(const Points& points, const Region& region, double* scratch,
 
 // The values of one axis, in place or else in `scratch`.
 const double* contiguous(const Points& points, double* scratch) {
-  if (points.row_stride == 1) return points.data;
+  if (points.row_stride == 1 && points.element.is_double()) {
+    return static_cast<const double*>(points.data);
+  }
   loops().transform(points, kIdentity, scratch, 0);
   return scratch;
 }
@@ -79,8 +81,13 @@ const double* contiguous(const Points& points, double* scratch) {
 void extent(const Points& points, const Frame& frame, double* low, double* high, double* copy) {
   const Pass pass(points, (copy ? 3 : 1) * points.dims);
   const Index stride = copy ? points.count : pass.chunk_size;
+  const bool is_plain_line = points.dims == 1 && !copy && !frame.origin && !frame.matrix;
   bound(pass, points.dims, low, high,
         [&](Index begin, Index end, double* scratch, double* lows, double* highs) {
+          if (is_plain_line) {
+            const double* values = contiguous(points.slice(begin, end), scratch);
+            return loops().widen(values, end - begin, *lows, *highs);
+          }
           double* images = copy ? copy + begin : scratch;
           loops().transform(points.slice(begin, end), frame, images, stride);
           for (Index axis = 0; axis < points.dims; ++axis) {

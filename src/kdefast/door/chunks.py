@@ -31,7 +31,7 @@ def read_chunk(
     elif schema:
         chunk = in_data_order(chunk, schema, "the chunk")
     try:
-        sample = read_sample(chunk, weights, None, omit_missing, own=False)
+        sample = read_sample(chunk, weights, None, omit_missing, own=False, in_place=True)
     except NoRowsError:
         return None
     if schema is None:

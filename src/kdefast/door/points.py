@@ -35,10 +35,10 @@ class Targets(NamedTuple):
 
 
 def read_targets(
-    given: Any, schema: Schema, name: str = "points", endless: bool = False
+    given: Any, schema: Schema, name: str = "points", endless: bool = False, narrow: bool = False
 ) -> Targets:
-    """With `endless`, an infinity is the farthest float."""
-    table = read_in_terms_of(given, schema, name)
+    """With `endless`, an infinity is the farthest float. `narrow` is as for `read_table`."""
+    table = read_in_terms_of(given, schema, name, narrow)
     shape = _shape_of_results(table.values, schema, name)
     if table.values.size == 0:
         return Targets(None, shape, None)
@@ -54,11 +54,11 @@ def read_targets(
     return Targets(Cloud.of(points[usable]) if usable.size else None, shape, usable)
 
 
-def read_in_terms_of(given: Any, schema: Schema, name: str) -> Table:
+def read_in_terms_of(given: Any, schema: Schema, name: str, narrow: bool = False) -> Table:
     given = in_data_order(given, schema, name)
     if schema.times:
         return read_timed(given, name, schema.times, schema.origin)
-    return read_table(given, name, schema.origin)
+    return read_table(given, name, schema.origin, narrow)
 
 
 def read_axis(given: Any, schema: Schema) -> int:
