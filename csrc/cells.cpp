@@ -20,7 +20,7 @@ void cell_moments(const Cells& cells, const Sources& sources) {
     if (first) own.moments = (copies[first / share] = Buffer<double>(size)).data();
     std::fill_n(own.moments, size, 0.0);
     for (Index begin = first; begin < last; begin += kPointsPerStep) {
-      if (begin > first) check_in();
+      if (begin > first) check_in(1.0 * (begin - first) / (last - first));
       loops().add_to_cells(own, sources.slice(begin, std::min(last, begin + kPointsPerStep)));
     }
   });

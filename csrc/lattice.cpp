@@ -39,7 +39,7 @@ void fill(double* values, Index count, double value) {
 void spread_in_steps(const Lattice& lattice, const Sources& sources) {
   const Index count = sources.points.count;
   for (Index begin = 0; begin < count; begin += kPointsPerTask) {
-    if (begin) check_in();
+    if (begin) check_in(1.0 * begin / count);
     const Index end = std::min(count, begin + kPointsPerTask);
     loops().spread(lattice, sources.slice(begin, end));
   }

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <exception>
+#include <optional>
 #include <thread>
 
 #ifdef _OPENMP
@@ -24,7 +25,7 @@ constexpr double kNanosecondsPerThread = 60e3;  // Less work does not repay waki
 struct Job {
   Index count;
   const std::function<void(Index)>& task;
-  std::atomic<Index> next = 0;
+  std::atomic<Index> next = 0, done = 0;
   std::atomic<bool> failed = false;
   std::exception_ptr failure = nullptr;
 
@@ -41,6 +42,28 @@ struct Job {
 bool (*should_stop)() = nullptr;
 thread_local Job* current_job = nullptr;
 thread_local Clock::time_point next_poll;
+thread_local bool (*listener)(double, double) = nullptr;
+
+// The outermost job of a thread that has a listener.
+struct Watched {
+  static inline thread_local Watched* current = nullptr;
+  const Job& job;
+  Clock::time_point start = Clock::now();
+  double share_of_task = 0;
+  bool was_told = false;
+
+  explicit Watched(const Job& job) : job(job) { current = this; }
+  ~Watched() { current = nullptr; }
+
+  void tell() {
+    const Index done = job.done, running = std::min<Index>(job.next, job.count) - done;
+    const std::chrono::duration<double> spent = Clock::now() - start;
+    was_told = true;
+    if (listener && listener((done + share_of_task * running) / job.count, spent.count())) {
+      throw Interrupted{};
+    }
+  }
+};
 
 Clock::time_point poll() {
   if (current_job && current_job->failed) throw Interrupted{};
@@ -48,13 +71,17 @@ Clock::time_point poll() {
   if (now < next_poll) return now;
   next_poll = now + kPollInterval;
   if (should_stop && should_stop()) throw Interrupted{};
+  if (Watched::current) Watched::current->tell();
   return now;
 }
 
 // Runs tasks until there are none left, or until it is time to stop taking them.
 void take_tasks(Job& job, Clock::time_point until = Clock::time_point::max()) {
   while (job.next < job.count && poll() < until) {
-    if (const Index i = job.next++; i < job.count) job.task(i);
+    if (const Index i = job.next++; i < job.count) {
+      job.task(i);
+      ++job.done;
+    }
   }
 }
 
@@ -140,7 +167,14 @@ void share_tasks(Job& job) { take_tasks(job); }
 
 void set_interrupt_poll(bool (*ask)()) { should_stop = ask; }
 
+void set_listener(bool (*tell)(double, double)) { listener = tell; }
+
 void check_in() { poll(); }
+
+void check_in(double share_of_task) {
+  if (Watched::current) Watched::current->share_of_task = share_of_task;
+  poll();
+}
 
 int threads_for(double nanoseconds) {
   const double worth = nanoseconds / kNanosecondsPerThread;
@@ -149,11 +183,14 @@ int threads_for(double nanoseconds) {
 
 void parallel_for(Index count, int threads, const std::function<void(Index)>& task) {
   Job job{count, task};
+  std::optional<Watched> watched;
+  if (listener && !Watched::current) watched.emplace(job);
   if (threads > 1 && count > 1 && !current_job) {
     share_tasks(job);
   } else {
     take_tasks(job);
   }
+  if (watched && watched->was_told) watched->tell();
 }
 
 }  // namespace kdefast

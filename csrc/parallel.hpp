@@ -17,6 +17,13 @@ int threads_for(double nanoseconds);
 // what a task threw, or Interrupted.
 void parallel_for(Index count, int threads, const std::function<void(Index)>& task);
 
+// Sets the function that this thread tells, when it polls, what share of its parallel_for is done
+// and in how many seconds. The last share is 1. A true answer stops the job. It may be null.
+void set_listener(bool (*listener)(double share, double seconds));
+
+// check_in() for a job with one task a thread, of which only the tasks know how far it has got.
+void check_in(double share_of_task);
+
 constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 
 // Runs task(begin, end) over consecutive ranges of `size` that cover [0, count).

@@ -4,7 +4,7 @@ Weights are (n, k) and non-negative; None is one column of ones. A matrix is low
 given row by row, or as its diagonal alone. Squeezes are as in csrc/points.hpp.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,8 @@ def simd_levels() -> list[str]:
     """The levels that this processor runs; the last is the default."""
 
 def use_simd_level(name: str) -> None: ...
+def set_listener(listener: Callable[[float, float], None] | None) -> None:
+    """For this thread. See csrc/parallel.hpp. What the listener raises, the call raises."""
 
 class Frame:
     """The map ``x -> matrix @ (x - origin)``. Where a frame is optional, None is the identity."""

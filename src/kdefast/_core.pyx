@@ -161,6 +161,7 @@ cdef class Summation:
         return self.atol.size() + (self.order > 0) * dims + (self.order > 1) * dims * dims
 
 
+include "_binding/listening.pxi"
 include "_binding/scans.pxi"
 include "_binding/sums.pxi"
 include "_binding/lattices.pxi"

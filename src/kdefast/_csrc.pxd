@@ -36,6 +36,7 @@ cdef extern from "interrupt.hpp" namespace "kdefast" nogil:
 
 cdef extern from "parallel.hpp" namespace "kdefast" nogil:
     int threads_for(double nanoseconds)
+    void set_listener(bool (*listener)(double, double) noexcept nogil)
 
 cdef extern from "dispatch.hpp" namespace "kdefast" nogil:
     int simd_level_count()
