@@ -5,6 +5,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from kdefast.adaptive import AdaptiveKDE
+from kdefast.bars import progress
 from kdefast.grid import Grid
 from kdefast.kde import KDE, density
 from kdefast.patching import patch
@@ -24,6 +25,7 @@ __all__ = [
     "density",
     "kernel_sum",
     "patch",
+    "progress",
     "select_bandwidth",
 ]
 
