@@ -16,6 +16,7 @@ from kdefast.door.sample import Sample
 from kdefast.door.times import read_seconds
 from kdefast.door.window import read_limits, read_size
 from kdefast.model import Model
+from kdefast.tasks import tracked
 
 _SLAB_VALUES = 1 << 23  # Coordinates of nodes that are laid out at a time.
 
@@ -88,7 +89,7 @@ def _corners(axes: list[Floats]) -> tuple[list[float], list[float]]:
 
 def _by_slabs(model: Model, axes: list[Floats], shape: list[int]) -> Floats:
     values, peak = np.empty(shape), 0.0
-    for cut in _slabs(shape, _SLAB_VALUES // len(axes)):
+    for cut in tracked(list(_slabs(shape, _SLAB_VALUES // len(axes))), "grid"):
         part = [axis[rows] for axis, rows in zip(axes, cut, strict=True)]
         found = _slab(model, part, peak)
         values[cut] = found.reshape(values[cut].shape)

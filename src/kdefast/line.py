@@ -16,6 +16,7 @@ from kdefast.pieces import even_knots, knots_round, quadrature
 from kdefast.runs import Runs
 from kdefast.sums.metric import Metric
 from kdefast.sums.varied import width_classes
+from kdefast.tasks import tracked
 
 DEEPEST = 1e-300  # Of the mass. No tail is followed farther.
 
@@ -102,7 +103,7 @@ class Line:
     def densities(self, places: Floats, atol: float = 0.0) -> Floats:
         """Per bandwidth, at places in any shape."""
         estimate, flat, found = self._estimate, places.reshape(-1, 1), np.empty(places.size)
-        for start in range(0, places.size, _NODES_AT_ONCE):
+        for start in tracked(range(0, places.size, _NODES_AT_ONCE), "tabulating"):
             request = estimate.request(Cloud.of(flat[start : start + _NODES_AT_ONCE]))
             request.atol = [atol * estimate.sample.total / math.exp(estimate.log_peak)]
             request.headroom = _HEADROOM

@@ -13,6 +13,7 @@ from kdefast.door.bounds import Bounds, Period, confined
 from kdefast.door.options import read_name, read_nan_policy
 from kdefast.door.sample import read_sample
 from kdefast.kernels import KERNELS_AND_ALIASES
+from kdefast.tasks import tracked
 
 
 def select_bandwidth(
@@ -139,5 +140,6 @@ def cv_score(
     # From narrow to wide, what is built for one bandwidth serves the next few.
     order = np.argsort([metric.log_volume for metric in metrics])
     found = np.empty(len(metrics))
-    found[order] = list(scores(sample, [metrics[i] for i in order], radial))
+    scored = scores(sample, [metrics[i] for i in order], radial)
+    found[order] = list(tracked(scored, "scoring", len(order)))
     return found.reshape(shape)[()]

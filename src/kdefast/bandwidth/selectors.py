@@ -19,6 +19,7 @@ from kdefast.door.sample import Sample
 from kdefast.kernels import Kernel
 from kdefast.summaries import Spread
 from kdefast.sums.metric import Metric
+from kdefast.tasks import task
 
 # Beyond this, a matrix has too many entries, and pair sums are lost beside the points' own terms.
 _MOST_DIMS = 32
@@ -28,11 +29,16 @@ class Selector(ABC):
     def select(self, sample: Sample, kernel: Kernel, form: Form) -> Metric:
         """A bandwidth that no seam affects, and that the sample's boundary kernel can use."""
         seen = unrolled(sample)
-        metric = self._select(seen, kernel, form)
+        with task("bandwidth", self._sums(sample.rows.schema.dims, form)):
+            metric = self._select(seen, kernel, form)
         domain = sample.domain
         if domain and domain.is_linear and correlates_walls(sample.cloud, domain, metric, kernel):
             return self._select(seen, kernel, "diagonal")
         return metric
+
+    def _sums(self, dims: int, form: Form) -> int:
+        """About how many kernel sums it takes, or 0 if they are no guide to its time."""
+        return 0
 
     @abstractmethod
     def _select(self, sample: Sample, kernel: Kernel, form: Form) -> Metric: ...
@@ -82,6 +88,16 @@ class Search(Selector):
         if growth != 1:
             chosen = at_least(evidence.matrix(chosen * growth ** (-2 / (dims + 4))), evidence.floor)
         return metric_of_spread(evidence.in_data_units(chosen), kernel)
+
+    def _sums(self, dims: int, form: Form) -> int:
+        """As counted on normal data. Up to three dimensions, pair sums come from a lattice."""
+        if not self.sums_pairs:
+            entries = {"full": dims * (dims + 1) // 2, "diagonal": dims, "scalar": 0}[form]
+            gradients = 0 if entries < 2 else 10 if entries > 3 and form == "full" else 6
+            return (17 if dims <= 2 else 25) + gradients * (entries + 1)
+        if dims <= 3:
+            return 0
+        return 9 if self.name == "plugin" else 36 if form == "scalar" else 60
 
     def require_dims(self, dims: int, form: Form) -> None:
         if dims > self.most_dims:

@@ -9,6 +9,7 @@ from kdefast import _core
 from kdefast.arrays import Cloud, Floats, take_rows
 from kdefast.domain import folded, reached
 from kdefast.estimate import Estimate
+from kdefast.tasks import tracked
 
 _LONGEST_STRIDE = 0.3  # In bandwidths.
 _PATIENCE = 2000  # After so many strides they are half as long, in case a climb goes in circles.
@@ -19,7 +20,7 @@ _POINTS_AT_ONCE = 1 << 17
 def climbed(estimate: Estimate, starts: Floats, shortest: float) -> Floats:
     """Where each climb has got to when its stride is down to so many bandwidths."""
     ends, damping = np.empty(starts.shape, order="F"), _damping(estimate)
-    for first in range(0, len(ends), _POINTS_AT_ONCE):
+    for first in tracked(range(0, len(ends), _POINTS_AT_ONCE), "climbing"):
         rows = slice(first, first + _POINTS_AT_ONCE)
         ends[rows] = _climb(estimate, starts[rows], shortest, damping)
     return ends

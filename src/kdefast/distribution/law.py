@@ -13,6 +13,7 @@ from kdefast.distribution.moments import moments
 from kdefast.distribution.probabilities import box_probability, within_turns
 from kdefast.distribution.scattered import Scattered, between, cumulative_of
 from kdefast.estimate import Estimate
+from kdefast.tasks import tracked
 
 
 class Law(Protocol):
@@ -59,7 +60,8 @@ class EstimateLaw:
             if lows.shape[1] == 1:
                 total += between(self._table(), part[0][:, 0], part[1][:, 0])
             else:
-                total += [box_probability(self._estimate, *box) for box in zip(*part, strict=True)]
+                boxes = tracked(zip(*part, strict=True), "boxes", len(lows))
+                total += [box_probability(self._estimate, *box) for box in boxes]
         return np.minimum(total, 1.0)
 
     def draw(self, count: int, rng: Generator) -> Floats:

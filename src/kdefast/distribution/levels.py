@@ -9,6 +9,7 @@ from numpy.random import Generator
 from kdefast.arrays import Cloud, Floats
 from kdefast.grid import values_on
 from kdefast.model import Model
+from kdefast.tasks import tracked
 
 _SIDES = (1 << 16, 512, 128)  # Of the grid, in one, two and three dimensions.
 _STEPS = (16, 2, 1.5)  # The fewest that it may have in a bandwidth.
@@ -32,7 +33,7 @@ def levels(model: Model, draw: Callable[[int, Generator], Floats], masses: Float
 
     dims = model.sample.rows.schema.dims
     count = max(_DRAWS if dims <= 3 else _DRAWS // 4, math.ceil(_LEAST_OUTSIDE / thinnest))
-    rng, parts = np.random.default_rng(0), range(math.ceil(count / _DRAWS))
+    rng, parts = np.random.default_rng(0), tracked(range(math.ceil(count / _DRAWS)), "levels")
     drawn = [model.at(Cloud.of(draw(min(count, _DRAWS), rng)), False) for _ in parts]
     ordered = np.sort(np.concatenate(drawn))
     return np.where(tails > 0, ordered[(tails * (len(ordered) - 1)).round().astype(np.intp)], 0.0)

@@ -9,6 +9,7 @@ from kdefast.arrays import Floats, Indices
 from kdefast.distribution.modes import Modes
 from kdefast.estimate import Estimate
 from kdefast.estimators.distribution import Distribution
+from kdefast.tasks import task
 
 
 class Shaped(Distribution):
@@ -71,12 +72,16 @@ class Shaped(Distribution):
         >>> kde.cluster(), kde.cluster([-50, 7])
         (array([0, 0, 0, 0, 1]), array([0, 1]))
         """
-        modes = self._climbed()
-        labels = self._at(points, modes.labels, modes.at_samples.copy)
+        with task("clustering", (self._modes is None) + (points is not None)):
+            modes = self._climbed()
+            with task("climbing", 1):
+                labels = self._at(points, modes.labels, modes.at_samples.copy)
         return np.asarray(np.nan_to_num(labels, nan=-1), np.intp)[()]
 
     def _climbed(self) -> Modes:
-        self._modes = self._modes or Modes(self._model)
+        if self._modes is None:
+            with task("climbing", 1):
+                self._modes = Modes(self._model)
         return self._modes
 
     def _derivatives(self, points: ArrayLike | None, order: int) -> Floats:

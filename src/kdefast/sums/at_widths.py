@@ -12,6 +12,7 @@ from kdefast.sums.blur import TIGHTEST_RTOL, Blur
 from kdefast.sums.choice import without_lattices
 from kdefast.sums.problem import Request, Sources
 from kdefast.sums.varied import width_classes
+from kdefast.tasks import tracked
 
 _SPREAD = 0.5  # Of the narrowest width, for the Gaussian that takes the sources to a lattice.
 
@@ -19,7 +20,7 @@ _SPREAD = 0.5  # Of the narrowest width, for the Gaussian that takes the sources
 def log_sums_at_widths(sources: Sources, request: Request, factors: Floats, near: float) -> Floats:
     """Of ``weight * K(u / factor)``, where each target has the weight `near` within its width."""
     logs = np.empty(request.count)
-    for rows in width_classes(factors, max(sources.dims, 3)):
+    for rows in tracked(width_classes(factors, max(sources.dims, 3)), "summing"):
         part, widths = replace(request.subset(rows), log=True), factors[rows]
         seen, part, spread = _stand_ins(sources, part, widths, near) or (sources, part, 0.0)
         rest = widths * np.sqrt(1 - (spread / widths) ** 2)

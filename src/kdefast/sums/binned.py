@@ -11,6 +11,7 @@ from kdefast.sums.mosaic import Mosaic
 from kdefast.sums.problem import Offer, Request, Sources
 from kdefast.sums.slopes import to_logs
 from kdefast.sums.spline import Spline, cheapest_spline, splines
+from kdefast.tasks import tracked
 
 _BATCH = 1 << 20  # Targets summed again at a time, which bounds the memory for their copies.
 
@@ -111,7 +112,7 @@ class Binned:
             return sums
         if not request.is_pointwise and (peak := sums.max() * (1 - request.rtol)) > 0:
             request = request.given_peak(peak - request.atol[0])
-        for start in range(0, doubtful.size, _BATCH):
+        for start in tracked(range(0, doubtful.size, _BATCH), "summing"):
             self._sum_again(mosaic, request, doubtful[start : start + _BATCH], sums)
         return sums
 

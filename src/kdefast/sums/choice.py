@@ -9,6 +9,7 @@ from kdefast.sums import costs
 from kdefast.sums.direct import Direct
 from kdefast.sums.problem import Method, Offer, Request, Sources
 from kdefast.sums.tree import Tree
+from kdefast.tasks import task, this_thread
 
 
 class Cheapest:
@@ -51,9 +52,15 @@ class Cheapest:
                 offers[i] = offer.refine(rival) or offer
 
     def sum(self, request: Request) -> Floats:
-        offer = self.choose(request)
-        self._credit += offer.seconds
-        return offer.run(request)
+        if this_thread.watch is None:  # An idle task would show in the time of a small call.
+            offer = self.choose(request)
+            self._credit += offer.seconds
+            return offer.run(request)
+        with task("summing") as summing:
+            offer = self.choose(request)
+            self._credit += offer.seconds
+            summing.seconds = offer.seconds
+            return offer.run(request)
 
 
 def without_lattices(sources: Sources) -> Cheapest:

@@ -12,6 +12,7 @@ from kdefast.sums.blur import TIGHTEST_RTOL
 from kdefast.sums.blurred import LOOSEST_OWN, Blurred, blurred
 from kdefast.sums.choice import Cheapest, without_lattices
 from kdefast.sums.problem import Request, Sources
+from kdefast.tasks import tracked
 
 _FAINT = 1e-250  # Of the weight. A smaller sum may have lost terms to underflow.
 
@@ -96,7 +97,7 @@ class Varied:
             return _by_pairs(self._classes, request)
         sums, fields, left = np.zeros(request.count), [], []
         on_lattices = np.ones(sources.count, bool)
-        for each in self._classes:
+        for each in tracked(self._classes, "summing"):
             found, rest = blurred(each.sources, math.exp(each.log_peak), half, sums)
             fields += found
             if rest.size:
@@ -126,7 +127,7 @@ def _by_pairs(classes: list[_Class], request: Request, least: float = 0.0) -> Fl
         pilot = replace(request.subset(probe_rows(request.count, 128)), rtol=0.1, peak=None)
         request = request.given_peak(_by_pairs(classes, pilot).max() / 1.2)
     sums = np.zeros(request.count)
-    for each in classes:
+    for each in tracked(classes, "summing"):
         atol = (request.atol[0] + request.rtol * (least + float(sums.min())) / 3) / len(classes)
         sums += each.sum(replace(request, rtol=request.rtol / 2, atol=[atol]))
     return sums

@@ -9,6 +9,7 @@ from kdefast import _core
 from kdefast.arrays import Cloud, Floats, probe_rows
 from kdefast.estimate import Estimate
 from kdefast.sums.at_widths import log_sums_at_widths
+from kdefast.tasks import task
 
 _FEW_POINTS = _core.BLOCK_SIZE**2  # With more, any tie that outweighs the root of n has one slot.
 
@@ -33,6 +34,10 @@ class Balloon:
         self.k, self._weight = k, min(k * each, sample.total) * (1 - 1e-9)
 
     def at(self, targets: Cloud, log: bool) -> Floats:
+        with task("balloon", 1):
+            return self._at(targets, log)
+
+    def _at(self, targets: Cloud, log: bool) -> Floats:
         plain = self.plain
         request = plain.request(targets)
         radii = self._radii(targets.points)
