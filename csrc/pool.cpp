@@ -26,8 +26,8 @@ class Directory {
   }
 
   // Or -1.
-  int row_of(const double* key) const {
-    for (Index slot = first_slot(key);; slot = (slot + 1) & (rows_.size() - 1)) {
+  int row_of(const double* key, Index slot) const {
+    for (;; slot = (slot + 1) & (rows_.size() - 1)) {
       const int row = rows_[slot];
       if (row < 0) return row;
       bool same = true;
@@ -36,7 +36,6 @@ class Directory {
     }
   }
 
- private:
   Index first_slot(const double* key) const {
     std::uint64_t hash = 0;
     for (int axis = 0; axis < Dims; ++axis) {
@@ -46,6 +45,7 @@ class Directory {
     return static_cast<Index>(hash >> (64 - bits_));
   }
 
+ private:
   int bits_;
   std::vector<int> rows_;
   std::vector<double> keys_;
@@ -67,13 +67,19 @@ Index place(const Pool& pool, const Points& points, double* out) {
         loops().split_by_tiles(out + axis * points.count + begin, count, pool.steps[axis],
                                pool.side, keys[axis]);
       }
+      // In short passes, as one long chain of loads for each point would leave the processor
+      // waiting.
+      double by_point[kRun][Dims];
+      int found[kRun];
       for (Index i = 0; i < count; ++i) {
-        double key[Dims];
-        for (int axis = 0; axis < Dims; ++axis) key[axis] = keys[axis][i];
-        const int row = directory.row_of(key);
-        out[begin + i] = row < 0 ? -1 : out[begin + i] + row * pool.pitch;
-        missed += row < 0;
+        for (int axis = 0; axis < Dims; ++axis) by_point[i][axis] = keys[axis][i];
+        found[i] = static_cast<int>(directory.first_slot(by_point[i]));
       }
+      for (Index i = 0; i < count; ++i)
+        missed += (found[i] = directory.row_of(by_point[i], found[i])) < 0;
+      const double pitch = pool.pitch;
+      for (Index i = 0; i < count; ++i)
+        out[begin + i] = found[i] < 0 ? -1 : out[begin + i] + found[i] * pitch;
     }
     absent += missed;
   });

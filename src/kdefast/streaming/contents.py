@@ -11,6 +11,7 @@ from kdefast.door.sample import Sample
 from kdefast.door.schema import Schema
 from kdefast.pairs.lags import Part
 from kdefast.streaming.tiles import ORDER, Tiles, steps_under
+from kdefast.sums.metric import Metric
 from kdefast.sums.spline import Spline, cells_against_ringing
 
 BLUR = 0.7  # Of a bandwidth, the part that an estimate applies on the sketch's own lattice.
@@ -45,7 +46,7 @@ class Contents(NamedTuple):
 
     def plus_sample(self, sample: Sample) -> "Contents":
         weights, cloud, count = sample.rows.weights, sample.cloud, len(sample.cloud.points)
-        read_bandwidth(self.floors, self.schema).require_measurable(cloud, "the chunk")
+        Metric(self.floors.tolist()).require_measurable(cloud, "the chunk")
         if weights and not 1 / _WIDEST_WEIGHT < weights.low[0] <= weights.high[0] < _WIDEST_WEIGHT:
             raise ValueError("a sketch takes weights from 1e-100 to 1e100, or zero. Rescale them.")
         given = weights and weights.points

@@ -5,6 +5,7 @@ which points are spread depends on the data alone, and not on how it came.
 """
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from kdefast import _core
 from kdefast.arrays import Floats, Indices, label_rows
 from kdefast.pairs.lags import Part
+from kdefast.tasks import tracked
 
 ORDER = 8  # Of the spline. Node j of a tile is ORDER / 2 - 1 steps before its step j.
 SIDES = (256, 64, 24)  # Of a tile, in steps, for each number of dimensions.
@@ -46,21 +48,23 @@ class Tiles(NamedTuple):
         return SIDES[len(self.steps) - 1]
 
     def plus_points(self, part: Part) -> "Tiles":
-        tiles, start, count = self, 0, len(part.points)
-        while start < count:
-            # The first stretches are short, as the points that find new tiles take the slow way.
-            size = min(max(_FEW, 8 * tiles.pool.size), max(1 << 20, tiles.pool.size))
-            rows = slice(start, start := start + size)
-            some = Part(
-                np.asarray(part.points[rows]), None if part.weights is None else part.weights[rows]
-            )
-            if len(some.points) >= tiles.pool.size / 8:
-                tiles, some = tiles._spread(some)
-            tiles = tiles._with_loose(Part(some.points.copy(), some.masses()[:, None].copy()))
-            waiting = sum(len(each.points) for each in tiles.loose) - tiles.settled
-            if waiting >= max(_FEW, tiles.settled, tiles.pool.size / 8):
-                tiles = tiles.settle()
+        tiles, size = self, max(1 << 19, self.pool.size)
+        # The first stretches are short, as the points that find new tiles take the slow way.
+        first = [] if len(self.keys) else [0, _FEW, 4 * _FEW]
+        starts = sorted({*first, *range(0, len(part.points), size), len(part.points)})
+        for start, end in tracked(pairwise(starts), "sketch", len(starts) - 1):
+            if start < len(part.points):
+                weights = None if part.weights is None else part.weights[start:end]
+                tiles = tiles._plus_stretch(Part(np.asarray(part.points[start:end]), weights))
         return tiles
+
+    def _plus_stretch(self, part: Part) -> "Tiles":
+        tiles = self
+        if len(part.points) >= self.pool.size / 8:
+            tiles, part = self._spread(part)
+        tiles = tiles._with_loose(Part(part.points.copy(), part.masses()[:, None].copy()))
+        waiting = sum(len(each.points) for each in tiles.loose) - tiles.settled
+        return tiles.settle() if waiting >= max(_FEW, tiles.settled, tiles.pool.size / 8) else tiles
 
     def plus(self, other: "Tiles") -> "Tiles":
         keys = np.concatenate([self.keys, other.keys])
