@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from kdefast.adaptive import AdaptiveKDE
 from kdefast.bars import progress
+from kdefast.deconvolution import deconvolve
 from kdefast.grid import Grid
 from kdefast.kde import KDE, density
 from kdefast.patching import patch
@@ -24,6 +25,7 @@ __all__ = [
     "Sketch",
     "TransformedKDE",
     "cv_score",
+    "deconvolve",
     "density",
     "kernel_sum",
     "patch",
@@ -31,12 +33,13 @@ __all__ = [
     "select_bandwidth",
 ]
 
-# These need other packages, so they are imported on first use.
-_LAZY = ("dask", "plot")
+# These need other packages or serve few, so they are imported on first use.
+_LAZY = ("dask", "plot", "quantum")
 
 if TYPE_CHECKING:
     from kdefast import dask as dask
     from kdefast import plot as plot
+    from kdefast import quantum as quantum
 else:  # Seen by a type checker, this would make every misspelt name legal.
 
     def __getattr__(name: str) -> ModuleType:

@@ -12,6 +12,7 @@ from kdefast import _core
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
+Complexes = NDArray[np.complex128]
 
 
 class Cloud(NamedTuple):

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kdefast import pickling
-from kdefast.arrays import Floats
+from kdefast.arrays import Complexes, Floats
 from kdefast.bandwidth.resolve import Bandwidth, resolve_bandwidth
+from kdefast.distribution.characteristic import characteristic
 from kdefast.distribution.law import EstimateLaw
 from kdefast.distribution.slices import conditional, marginal
 from kdefast.door.bounds import Bounds, Period, confined
@@ -131,6 +132,21 @@ class KDE(Shaped):
         pairs = zip(axes, values.values(), strict=True)
         fixed = {axis: read_place(value, "the condition", schema, axis) for axis, value in pairs}
         return self._of(conditional(self._model, fixed))
+
+    def characteristic_function(self, t: ArrayLike) -> Complexes:
+        """The mean of ``exp(i t . X)`` under the estimate, within an absolute ``rtol``.
+
+        The frequencies have the shape of `pdf`'s points. For times, they are in radians a second.
+
+        Examples
+        --------
+        >>> import kdefast
+        >>> kdefast.KDE([-1.0, 1.0], bandwidth=0.5).characteristic_function([0, 2]).real.round(4)
+        array([ 1.    , -0.2524])
+        """
+        found = read_targets(t, self._schema._replace(origin=None, times=None), "t")
+        values = characteristic(self._model, found.cloud) if found.cloud else np.empty(0, complex)
+        return found.arrange(values)
 
     def plan(self, points: ArrayLike | None = None) -> Plan:
         """How ``pdf(points)`` would be served now. To find out, it may build a tree.

@@ -5,9 +5,10 @@ import operator
 import sys
 from collections.abc import Iterable
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kdefast.arrays import Cloud, Floats, Indices
 from kdefast.door.clock import Clock, as_written
@@ -17,6 +18,8 @@ from kdefast.door.stamps import DURATION, SECOND, read_stamps
 from kdefast.door.tables import Table, column_names, read_table
 from kdefast.door.times import read_timed
 
+Number = TypeVar("Number", bound=np.number[Any])
+
 
 class Targets(NamedTuple):
     """Points to evaluate at."""
@@ -25,10 +28,12 @@ class Targets(NamedTuple):
     shape: tuple[int, ...]
     usable: Indices | None  # Their flat positions, unless all are usable.
 
-    def arrange(self, values: Floats) -> Floats:
+    def arrange(self, values: NDArray[Number]) -> NDArray[Number]:
         """Give one value, or row of values, per usable point the points' own shape."""
         if self.usable is not None:
-            every = np.full((math.prod(self.shape), *values.shape[1:]), np.nan)
+            every = np.full(
+                (math.prod(self.shape), *values.shape[1:]), np.nan, np.result_type(values, float)
+            )
             every[self.usable] = values
             values = every
         return values.reshape(self.shape + values.shape[1:])[()]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from kdefast.arrays import Floats
 from kdefast.door.clock import Clock
-from kdefast.door.stamps import TICKS, read_stamps
+from kdefast.door.stamps import SECOND, TICKS, read_stamps
 from kdefast.door.times import Clocks
 
 
@@ -35,6 +35,13 @@ class Schema(NamedTuple):
         times = tuple(map(self.clock, axes))
         return Schema(
             len(axes), flat, names, origin, self.omit_missing, times if any(times) else None
+        )
+
+    def zero(self) -> Floats:
+        """The origin of the coordinates, from zero, or for dates in seconds from 1970."""
+        clocks = map(self.clock, range(self.dims))
+        return np.add(
+            self.origin or 0.0, [clock.origin / SECOND if clock else 0.0 for clock in clocks]
         )
 
     def restore_axis(self, values: Floats, axis: int) -> NDArray[Any]:

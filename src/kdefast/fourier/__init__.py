@@ -1,0 +1,1 @@
+"""Sums of complex exponentials, and the transforms of kernels."""

@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+
+from kdefast import deconvolve, density
+
+WINDOW = {"size": 1201, "limits": (-6, 6)}
+
+
+def two_modes(rng, n):
+    return rng.choice([-1, 1], n) + 0.5 * rng.normal(size=n)
+
+
+def squared_error(grid):
+    (x,) = grid.axes
+    return np.trapezoid(
+        (grid.values - stats.norm.pdf(x[:, None], [-1, 1], 0.5).mean(axis=1)) ** 2, x
+    )
+
+
+@pytest.mark.parametrize(
+    "noise", [stats.norm(scale=0.5), stats.laplace(scale=0.5 / 2**0.5)], ids=["normal", "laplace"]
+)
+def test_it_at_least_halves_the_plain_estimates_error(noise):
+    rng, errors = np.random.default_rng(0), []
+    for _ in range(15):
+        data = two_modes(rng, 10_000) + noise.rvs(10_000, rng)
+        errors.append(
+            [
+                squared_error(deconvolve(data, noise, **WINDOW)),
+                squared_error(density(data, **WINDOW)),
+            ]
+        )
+    ours, plain = np.median(errors, axis=0)
+    assert ours < plain / 2
+
+
+@pytest.mark.parametrize("count", [20, 1000, 100_000])
+@pytest.mark.parametrize(
+    "noise",
+    [None, stats.norm(scale=0.3), lambda t: 1 / (1 - 0.4j * t)],
+    ids=["none", "normal", "skewed"],
+)
+def test_the_result_is_a_density(count, noise):
+    rng = np.random.default_rng(0)
+    errors = (
+        0
+        if noise is None
+        else rng.exponential(0.4, count)
+        if callable(noise)
+        else noise.rvs(count, rng)
+    )
+    grid = deconvolve(two_modes(rng, count) + errors, noise)
+    assert grid.values.min() >= 0
+    assert np.trapezoid(grid.values, grid.axes[0]) == pytest.approx(1, abs=1e-3)
+    assert grid.mass == pytest.approx(1, abs=1e-3)
+    assert squared_error(grid) < 2 / count**0.6
+
+
+def test_without_noise_a_cutoff_gives_the_sinc_kernel_less_a_level():
+    data = np.random.default_rng(0).normal(size=200)
+    grid = deconvolve(data, None, cutoff=3, size=9, limits=(-1, 1))
+    sinc = (3 / np.pi * np.sinc(3 / np.pi * (grid.axes[0][:, None] - data))).mean(axis=1)
+    assert_allclose(grid.values, sinc - np.mean(sinc - grid.values), atol=1e-3)
+    assert abs(sinc - grid.values).max() < 0.01
+
+
+def test_units_offsets_a_noises_mean_and_an_outlier_change_nothing():
+    rng = np.random.default_rng(0)
+    data = two_modes(rng, 5000) + 0.5 * rng.normal(size=5000)
+    expected = deconvolve(data, stats.norm(0, 0.5), **WINDOW).values
+    moved = deconvolve(
+        1e-9 * (data + 100), stats.norm(7e-8, 0.5e-9), size=1201, limits=(24e-9, 36e-9)
+    )
+    assert_allclose(moved.values * 1e-9, expected, atol=1e-6)
+    assert_allclose(
+        deconvolve(np.r_[data, 1e12], stats.norm(0, 0.5), **WINDOW).values, expected, atol=1e-3
+    )
+
+
+def test_counts_are_repeated_rows_and_rounding_leaves_no_comb():
+    rng = np.random.default_rng(0)
+    data = np.round(4 * (two_modes(rng, 20_000) + 0.3 * rng.normal(size=20_000))) / 4
+    values, counts = np.unique(data, return_counts=True)
+    grid = deconvolve(data, stats.norm(scale=0.3), **WINDOW)
+    counted = deconvolve(
+        values, stats.norm(scale=0.3), weights=counts, n_effective=20_000, **WINDOW
+    )
+    assert_allclose(counted.values, grid.values, atol=1e-6)
+    assert squared_error(grid) < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("noise", "error", "message"),
+    [
+        (lambda t: np.sinc(1.5 * t / np.pi), ValueError, "vanishes at the frequency 2"),
+        (stats.uniform(-1.5, 3), ValueError, "transform has zeros"),
+        (stats.norm(scale=1.4), ValueError, "sharper than the noise|vanishes"),
+        (stats.norm.pdf, ValueError, "Is it a density"),
+        (stats.norm(scale=[1, 2]), ValueError, "one positive scale"),
+        (stats.norm, TypeError, "frozen"),
+        (0.5, TypeError, "frozen"),
+    ],
+)
+def test_noise_that_cannot_be_undone_is_refused(noise, error, message):
+    rng = np.random.default_rng(0)
+    with pytest.raises(error, match=message):
+        deconvolve(0.3 * rng.normal(size=10_000) + rng.uniform(-1.5, 1.5, 10_000), noise)
