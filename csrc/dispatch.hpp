@@ -8,6 +8,7 @@
 #include "lattice_view.hpp"
 #include "pieces.hpp"
 #include "points.hpp"
+#include "stamps.hpp"
 #include "summation.hpp"
 #include "sweep.hpp"
 
@@ -36,6 +37,8 @@ struct Loops {
   void (*find_tiles)(const Lattice&, const Points&, const int* shifts, const Index* tiles,
                      std::uint16_t* keys);
   void (*sweep_chunk)(const Sweep&, const Sources&, Index top, Index bottom, double* scratch);
+  void (*stamp_band)(const Summation&, const Stamps&, const double* sources, Index count, Index top,
+                     Index bottom);
   void (*add_to_cells)(const Cells&, const Sources&);
   void (*filter)(const double* in, Index step, const double* taps, Index tap_count, double* out,
                  Index count);

@@ -7,6 +7,7 @@
 #include "piecewise.hpp"
 #include "reductions.hpp"
 #include "row_sweep.hpp"
+#include "stamp_band.hpp"
 #include "stencils.hpp"
 #include "sum_block.hpp"
 #include "tile_keys.hpp"
@@ -30,6 +31,7 @@ extern const Loops table{.name = KDEFAST_NAME(KDEFAST_LEVEL),
                          .gather = gather,
                          .find_tiles = find_tiles,
                          .sweep_chunk = sweep_chunk,
+                         .stamp_band = stamp_band,
                          .add_to_cells = add_to_cells,
                          .filter = filter,
                          .hermite_row = hermite_row,

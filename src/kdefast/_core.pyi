@@ -16,6 +16,7 @@ _Indices = NDArray[np.intp]
 
 BLOCK_SIZE: int  # Of targets. More copies of a point than this are one point in a tree.
 TABLE_CELLS: int  # Of a tabulated kernel.
+STAMP_SLACK: float  # In steps: how uneven a grid may be for `stamp`.
 
 def thread_count() -> int: ...
 def simd_levels() -> list[str]:
@@ -127,6 +128,17 @@ class Walk:
         self, summation: Summation, targets: Tree, skip: _Indices | None
     ) -> dict[str, float]:
         """The counts of Work, in csrc/summation.hpp, that the sum would take."""
+
+def stamp(
+    summation: Summation,
+    points: _Floats,
+    weights: _Floats | None,
+    axes: Sequence[_Floats],
+    steps: Sequence[float],
+    reach: float,
+    extents: Sequence[float],
+) -> _Floats:
+    """The (1, nodes) sums on a grid; see csrc/stamps.hpp."""
 
 def sweep(
     points: _Floats,

@@ -43,6 +43,7 @@ if hasattr(os, "register_at_fork"):
 
 BLOCK_SIZE = c.kBlockSize
 TABLE_CELLS = c.kTableCells
+STAMP_SLACK = c.kStampSlack
 
 
 def thread_count():

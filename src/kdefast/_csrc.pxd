@@ -122,6 +122,20 @@ cdef extern from "sweep.hpp" namespace "kdefast" nogil:
 
     double sweep(Sweep, Sources, double& chunk_width) except +
 
+cdef extern from "stamps.hpp" namespace "kdefast" nogil:
+    const double kStampSlack
+
+    cdef struct Stamps:
+        double* values
+        int dims
+        Index shape[3]
+        const double* axes[3]
+        double per_step[3]
+        double reach
+        double extents[3]
+
+    void stamp(Summation, Stamps, Sources) except +
+
 cdef extern from "lags.hpp" namespace "kdefast" nogil:
     cdef struct LagTable:
         const double* weights

@@ -1,4 +1,4 @@
-# The direct, tree, sweep and cells methods.
+# The direct, tree, stamps, sweep and cells methods.
 
 def direct_sum(Summation summation not None, points, const double[:, :] weights, targets,
                const Index[::1] skip, const double[::1] source_squeezes=None,
@@ -86,6 +86,31 @@ cdef class Walk:
         with nogil:
             work = tree.rehearse(view, self.expansions, dereference(targets.tree), skipped)
         return work
+
+
+def stamp(Summation summation not None, points, const double[:, :] weights, axes, steps,
+          double reach, extents):
+    cdef c.Sources sources = sources_of(points, weights)
+    cdef c.Summation view = summation.view(sources, len(axes))
+    cdef c.Stamps grid
+    cdef const double[::1] nodes
+    cdef Index size = 1
+    require(len(axes) <= 3 and sources.weights.dims == 1)
+    for axis in range(len(axes)):
+        nodes = axes[axis]
+        grid.axes[axis] = &nodes[0]
+        grid.shape[axis] = nodes.shape[0]
+        grid.per_step[axis] = 1 / steps[axis]
+        grid.extents[axis] = extents[axis]
+        size *= nodes.shape[0]
+    result = np.zeros((1, size))
+    cdef double[:, ::1] values = result
+    grid.values = &values[0, 0]
+    grid.dims = len(axes)
+    grid.reach = reach
+    with nogil:
+        c.stamp(view, grid, sources)
+    return result
 
 
 def sweep(points, const double[:, :] weights, Frame frame, shape, radii, int power):

@@ -65,11 +65,9 @@ class Cells:
     def _sum(self, layout: _Layout, request: Request) -> Floats:
         """The cells' values if their error is within the tolerance, and otherwise the tree's."""
         sources, (_, (low,), (high,)) = self._sources, request.targets
-        (split, radius, reach, count), scale = layout, sources.metric.scales[0]
+        split, radius, reach, count = layout
         # In bandwidths: the nodes are even, and sources are placed, only to a few ulps.
-        even = np.arange(request.count) * ((high - low) / (request.count - 1))
-        unevenness = float(abs(request.targets.points[:, 0] - low - even).max())
-        slack = unevenness / scale + 16 * math.ulp(count) / radius
+        slack = request.unevenness(sources.metric.scales) + 16 * math.ulp(count) / radius
         is_sheer = sources.kernel.name == "uniform"
         ends = [radius * (1 - slack), radius * (1 + slack)] if is_sheer else [radius]
         starts = sorted({0.0, *(side * end % 1 % 1 for end in ends for side in (-1, 1))})

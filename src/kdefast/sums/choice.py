@@ -8,6 +8,7 @@ from kdefast.arrays import Floats
 from kdefast.sums import costs
 from kdefast.sums.direct import Direct
 from kdefast.sums.problem import Method, Offer, Request, Sources
+from kdefast.sums.stamps import Stamps
 from kdefast.sums.tree import Tree
 from kdefast.tasks import task, this_thread
 
@@ -65,4 +66,4 @@ class Cheapest:
 
 def without_lattices(sources: Sources) -> Cheapest:
     """The methods that serve every request, and need no help."""
-    return Cheapest([Direct(sources), Tree(sources)])
+    return Cheapest([Direct(sources), Stamps(sources), Tree(sources)])

@@ -32,6 +32,12 @@ FIT = 5.6e-09
 TERM = 4.4e-12
 COEFFICIENT = 6.9e-11
 
+STAMPS_CALL = 2.0e-05
+STAMPS_NODE = 5.0e-10  # Of the grid.
+STAMP_POINT = 5.0e-09
+STAMP_ROW = 3.0e-09
+STAMP_TERM = 1.5e-10
+
 SWEEP_POINT = 2.1e-08
 SWEEP_RUN = 5.8e-10  # One source on one row.
 SWEEP_NODE = 1.5e-09
@@ -112,6 +118,21 @@ def walk(sources: Sources, request: Request, work: Mapping[str, float], uses: fl
         + work["fits"] * FIT
         + work["terms"] * TERM
         + work["coefficients"] / uses * COEFFICIENT
+    )
+
+
+def stamp(sources: Sources, request: Request, reach: float) -> float:
+    """One source, onto the nodes of a grid within its reach."""
+    rows = nodes = 1.0
+    sides = zip(sources.metric.chords(), request.steps, request.axes or (), strict=True)
+    for (chord, step, axis), roundness in zip(sides, (1, math.pi / 4, 2 / 3), strict=False):
+        rows, nodes = nodes, nodes * min(roundness * reach * chord / step, len(axis))
+    return STAMP_POINT + rows * STAMP_ROW + nodes * STAMP_TERM * (1 + sources.kernel.decays)
+
+
+def stamps(sources: Sources, request: Request, reach: float) -> float:
+    return (
+        STAMPS_CALL + request.count * STAMPS_NODE + sources.count * stamp(sources, request, reach)
     )
 
 

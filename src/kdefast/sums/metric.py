@@ -107,6 +107,11 @@ class Metric:
         dims = len(self.scales)
         return [1 / math.hypot(*self._whitening[axis::dims]) for axis in range(dims)]
 
+    def chords(self) -> list[float]:
+        """The unit ball's length along each axis, with the axes before it fixed at its centre."""
+        step = 1 if self._matrix is None else len(self.scales) + 1
+        return [2 / entry for entry in self._whitening[::step]]
+
     def times(self, factor: float) -> "Metric":
         """Of a bandwidth that is `factor` times this one."""
         matrix = None if self._matrix is None else self._matrix * factor**2

@@ -12,6 +12,7 @@ from kdefast.sums.cells import FOURTH_DERIVATIVES, Cells
 from kdefast.sums.choice import Cheapest, without_lattices
 from kdefast.sums.direct import Direct
 from kdefast.sums.problem import ROUNDING_RTOL, Method, Offer, PlannedSums, Request, Sources
+from kdefast.sums.stamps import Stamps
 from kdefast.sums.sweep import POWERS, Sweep
 from kdefast.sums.tree import Tree
 from kdefast.sums.whitened import cheapest_of
@@ -50,14 +51,17 @@ def _objection(method: str, sources: Sources) -> str | None:
 
 
 def _auto(sources: Sources) -> list[Method]:
-    direct, tree = Direct(sources), Tree(sources)
+    general: list[Method] = [Direct(sources), Stamps(sources), Tree(sources)]
+    special: type[Sweep | Cells | Binned]
     if sources.dims == 2 and sources.kernel.name in POWERS and sources.metric.is_diagonal:
-        return [direct, Sweep(sources, Cheapest([direct, tree])), tree]
-    if sources.dims == 1 and sources.kernel.name in FOURTH_DERIVATIVES:
-        return [direct, Cells(sources, Cheapest([direct, tree])), tree]
-    if _objection("binned", sources):
-        return [direct, tree]
-    return [direct, Binned(sources, Cheapest([direct, tree])), tree]
+        special = Sweep
+    elif sources.dims == 1 and sources.kernel.name in FOURTH_DERIVATIVES:
+        special = Cells
+    elif sources.dims <= 3 and sources.kernel is GAUSSIAN:
+        special = Binned
+    else:
+        return general
+    return [general[0], special(sources, Cheapest(general)), *general[1:]]
 
 
 _METHODS: dict[str, Callable[[Sources], list[Method]]] = {

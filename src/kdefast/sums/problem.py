@@ -1,5 +1,6 @@
 """What a kernel sum is over, what is asked of it, and what a method offers."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
@@ -91,6 +92,19 @@ class Request:
     def rows(self) -> int:
         """Of the answer."""
         return len(slope_rows(len(self.targets.low), self.order)) if self.order else len(self.atol)
+
+    @property
+    def steps(self) -> list[float]:
+        """Of a grid. An axis of one node has the step zero."""
+        return [(a.item(-1) - a.item(0)) / max(len(a) - 1, 1) for a in self.axes or ()]
+
+    def unevenness(self, units: list[float]) -> float:
+        """How far rounding has moved a grid's nodes, added over the axes in a unit for each."""
+        total = 0.0
+        for nodes, step, unit in zip(self.axes or (), self.steps, units, strict=True):
+            moved = abs(nodes - nodes[0] - step * np.arange(len(nodes))).max()
+            total += float(moved + 16 * math.ulp(step * len(nodes))) / unit
+        return total
 
     def subset(self, rows: Indices) -> "Request":
         own = None if self.own is None else self.own[rows]

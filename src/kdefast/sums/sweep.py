@@ -1,9 +1,6 @@
 """Heat maps: (1 - r^2)^k on a 2-D grid, by a sweep along its rows. See csrc/sweep.hpp."""
 
-import math
 from functools import partial
-
-import numpy as np
 
 from kdefast import _core
 from kdefast.arrays import Floats
@@ -23,33 +20,25 @@ class Sweep:
         self._sources, self._fallback = sources, fallback
 
     def offer(self, request: Request, to_beat: float, credit: float) -> Offer | None:
-        if request.axes is None or min(map(len, request.axes)) < 2:
+        if request.axes is None or min(request.steps) <= 0:
             return None
-        steps = [(axis.item(-1) - axis.item(0)) / (len(axis) - 1) for axis in request.axes]
-        radii = [
-            scale / step for scale, step in zip(self._sources.metric.scales, steps, strict=True)
-        ]
+        scales = self._sources.metric.scales
+        radii = [scale / step for scale, step in zip(scales, request.steps, strict=True)]
         if min(radii) < 1 or max(radii) > 1e6:
             return None
         seconds = costs.sweep(self._sources.count, radii, [len(axis) for axis in request.axes])
-        return Offer("sweep", seconds, 0.0, partial(self._sum, request.axes, steps, radii))
+        return Offer("sweep", seconds, 0.0, partial(self._sum, request.axes, radii))
 
-    def _sum(
-        self, axes: list[Floats], steps: list[float], radii: list[float], request: Request
-    ) -> Floats:
+    def _sum(self, axes: list[Floats], radii: list[float], request: Request) -> Floats:
         """The sweep's values if its rounding is within the tolerance, and otherwise the tree's."""
         sources, targets, power = self._sources, request.targets, POWERS[self._sources.kernel.name]
-        frame = _core.Frame(targets.low, [1 / step for step in steps])
+        frame = _core.Frame(targets.low, [1 / step for step in request.steps])
         sums, weight, width = _core.sweep(
             sources.cloud.points, sources.weights, frame, list(map(len, axes)), radii, power
         )
         # Terms in t and e are at most this large, and the nodes are even only to their rounding.
         terms = (1 + (1 + (width + 2) / radii[1]) ** 2) ** power
-        displacement = 0.0
-        for nodes, step, scale in zip(axes, steps, sources.metric.scales, strict=True):
-            unevenness = abs(nodes - nodes[0] - step * np.arange(len(nodes))).max()
-            displacement += (unevenness + 16 * math.ulp(step * len(nodes))) / scale
-        error = weight * (_ROUNDINGS * terms + 2 * displacement)
+        error = weight * (_ROUNDINGS * terms + 2 * request.unevenness(sources.metric.scales))
         peak = max(request.peak or 0.0, sums.max() - error)
         if error <= request.atol[0] + request.rtol / 2 * peak:
             return sums.reshape(1, -1)
