@@ -9,6 +9,13 @@ from numpy.typing import NDArray
 
 MOST_CONVERTED = 1 << 20  # Values. A copy of so few costs less than a wrapper does.
 
+_LAYOUT = {"shape", "ndim", "size", "flags"}
+# Methods that read every value, and so may take a converted copy.
+_OF_THE_WHOLE = {
+    *("astype", "copy", "view", "flatten", "ravel", "repeat", "tolist", "clip", "round", "cumsum"),
+    *("all", "any", "min", "max", "argmin", "argmax", "argsort", "sum", "mean", "std", "var"),
+}
+
 
 def can_stay_narrow(array: NDArray[Any]) -> bool:
     """Whether the core can read it in place, and that is worth while."""
@@ -21,10 +28,12 @@ class Narrow(NDArrayOperatorsMixin):
     """Acts as ``stored.astype(float)``, but is never written to.
 
     The core reads `stored` itself. Large 2-D views stay narrow, and other picks convert only what
-    they pick. Anything else converts the whole, which is right but takes the memory.
+    they pick. Arithmetic converts the whole, which is right but takes the memory.
     """
 
     __slots__ = ("stored",)
+
+    dtype = np.dtype(np.float64)
 
     def __init__(self, stored: NDArray[Any]) -> None:
         self.stored = stored
@@ -33,10 +42,15 @@ class Narrow(NDArrayOperatorsMixin):
         return np.asarray(self.stored.astype(np.float64), dtype)
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):  # NumPy must not find a pointer into a temporary.
-            raise AttributeError(name)
-        is_layout = name in ("shape", "ndim", "size", "flags")
-        return getattr(self.stored if is_layout else np.asarray(self), name)
+        if name in _LAYOUT:
+            return getattr(self.stored, name)
+        if name in _OF_THE_WHOLE:
+            return lambda *given, **options: getattr(np.asarray(self), name)(*given, **options)
+        raise AttributeError(f"a Narrow has no {name!r}. Convert it with np.asarray first.")
+
+    @property
+    def nbytes(self) -> int:
+        return self.stored.size * self.dtype.itemsize
 
     def __len__(self) -> int:
         return len(self.stored)

@@ -101,6 +101,13 @@ def test_arithmetic_is_in_float64_and_never_writes():
         points += 1
 
 
+def test_an_attribute_converts_nothing():
+    points = Narrow(np.broadcast_to(np.int8(1), (2**40, 2)))
+    assert (points.dtype, points.nbytes) == (float, 2**44)
+    assert hasattr(points, "sum")
+    assert not hasattr(points, "strides")
+
+
 @pytest.mark.parametrize("bandwidth", [5.0, "scott", "auto"])
 @pytest.mark.parametrize("dims", [1, 2])
 def test_a_memory_map_is_not_copied(tmp_path, bandwidth, dims):
