@@ -1,5 +1,6 @@
 """A summary of a stream of points, from which to make estimates later."""
 
+import copy
 import os
 import threading
 from typing import Any, Self
@@ -12,7 +13,7 @@ from kdefast.bandwidth.given import read_bandwidth
 from kdefast.bandwidth.resolve import Bandwidth
 from kdefast.bandwidth.selectors import SELECTORS
 from kdefast.door.chunks import read_chunk, read_least_lengths, schema_from_zero
-from kdefast.door.options import read_name, read_nan_policy, read_number, read_tolerances
+from kdefast.door.options import read_name, read_nan_policy, read_tolerances
 from kdefast.estimators.base import Estimator
 from kdefast.streaming import archive
 from kdefast.streaming.contents import Contents
@@ -51,10 +52,10 @@ class Sketch:
     def __init__(
         self, min_bandwidth: Bandwidth, *, rtol: float = 1e-6, nan_policy: str = "raise"
     ) -> None:
-        self._least = read_least_lengths(min_bandwidth, "min_bandwidth")
-        self._rtol, self._omit = read_tolerances(rtol, 0.0)[0], read_nan_policy(nan_policy)
-        if not _TIGHTEST_RTOL <= self._rtol <= _LOOSEST_RTOL:
+        least = read_least_lengths(min_bandwidth, "min_bandwidth")
+        if not _TIGHTEST_RTOL <= (rtol := read_tolerances(rtol, 0.0)[0]) <= _LOOSEST_RTOL:
             raise ValueError(f"a sketch's rtol must be from 1e-9 to 1e-4, but it is {rtol}.")
+        self._options = archive.Options(least, rtol, read_nan_policy(nan_policy))
         self._contents: Contents | None = None
         self._lock = threading.Lock()
 
@@ -68,15 +69,17 @@ class Sketch:
 
         If the chunk is refused, or the call is interrupted, the sketch stays as it was.
         """
+        least, rtol, omit = self._options
         with self._lock:
-            contents = self._contents
+            contents, sample = self._contents, None
             if contents is None:
-                if (first := read_chunk(chunk, weights, self._omit)) is None:
+                if (first := read_chunk(chunk, weights, omit)) is None:
                     return
-                schema = schema_from_zero(first.rows.schema)
-                contents = Contents.empty(schema, self._least, self._rtol)
-            grain = contents.floors * self._rtol
-            if sample := read_chunk(chunk, weights, self._omit, contents.schema, grain):
+                contents = Contents.empty(schema_from_zero(first.rows.schema), least, rtol)
+                if not (first.rows.schema.origin or first.rows.schema.times):
+                    sample = first  # Otherwise it must be measured again, from zero.
+            grain = contents.floors * rtol
+            if sample := sample or read_chunk(chunk, weights, omit, contents.schema, grain):
                 self._contents = contents.plus_sample(sample)
 
     def estimate(
@@ -94,10 +97,9 @@ class Sketch:
         """
         if (contents := self._contents) is None:
             raise ValueError("the sketch is empty. Call update with some rows first.")
-        contents = contents._replace(tiles=contents.tiles.settle())
-        size = None if n_effective is None else read_number(n_effective, "n_effective")
+        contents, sizes = contents.settled(), contents.sizes(n_effective)
         if isinstance(bandwidth, str):
-            metric = select(contents, read_name(bandwidth, "bandwidth", SELECTORS), size)
+            metric = select(contents, read_name(bandwidth, "bandwidth", SELECTORS), sizes)
         elif callable(bandwidth):
             raise TypeError(
                 "a sketch has no rows to give to a function. Give a bandwidth or a selector."
@@ -109,7 +111,7 @@ class Sketch:
                 f"the bandwidth is {times:.3g} times the sketch's min_bandwidth in some direction. "
                 "Use a wider one, or make the sketch again with a smaller min_bandwidth."
             )
-        return SketchEstimate(Sketched(contents, metric, self._rtol, size))
+        return SketchEstimate(Sketched(contents, metric, self._options.rtol, sizes.effective))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write an .npz file to exactly that path. An old one stays until the new is whole."""
@@ -126,27 +128,31 @@ class Sketch:
         if not isinstance(other, Sketch):
             return NotImplemented
         ours, theirs = self._contents, other._contents
-        if self._rtol != other._rtol or (not (ours and theirs) and self._least != other._least):
+        is_alike = (ours and theirs) or self._options.least == other._options.least
+        if self._options.rtol != other._options.rtol or not is_alike:
             raise ValueError("the two sketches differ in min_bandwidth or rtol.")
-        both = Sketch(self._least, rtol=self._rtol, nan_policy="omit" if self._omit else "raise")
+        both = copy.copy(self)
         both._contents = ours.plus(theirs) if ours and theirs else ours or theirs
         return both
 
     def __radd__(self, other: int) -> "Sketch":
         """For the zero that `sum` starts from."""
-        return self + Sketch(self._least, rtol=self._rtol) if other == 0 else NotImplemented
+        return copy.copy(self) if other == 0 else NotImplemented
+
+    def __copy__(self) -> "Sketch":
+        twin = Sketch.__new__(Sketch)
+        twin._options, twin._contents, twin._lock = self._options, self._contents, threading.Lock()
+        return twin
 
     def __getstate__(self) -> archive.Arrays:
-        options = {"min_bandwidth": self._least, "rtol": self._rtol, "omit_missing": self._omit}
-        return archive.arrays_of(options, self._contents)
+        return archive.arrays_of(self._options, self._contents)
 
     def __setstate__(self, state: archive.Arrays, name: str = "this pickle") -> None:
-        header, self._contents = archive.parts_from(state, name)
-        self._least, self._rtol = header["min_bandwidth"], header["rtol"]
-        self._omit, self._lock = header["omit_missing"], threading.Lock()
+        self._options, self._contents = archive.parts_from(state, name)
+        self._lock = threading.Lock()
 
     def __repr__(self) -> str:
-        return f"<Sketch of {self.count} points, min_bandwidth {self._least}>"
+        return f"<Sketch of {self.count} points, min_bandwidth {self._options.least.values}>"
 
 
 class SketchEstimate(Estimator):

@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 from pathlib import Path
@@ -48,6 +49,31 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="no space"):
         Sketch(1).save(path)
     assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], before)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such permissions")
+def test_saving_keeps_permissions_and_names_the_path_given(tmp_path):
+    path = saved(tmp_path / "sketch.npz")
+    path.chmod(0o600)
+    assert saved(path).stat().st_mode & 0o777 == 0o600
+    with pytest.raises(FileNotFoundError, match=r"absent/sketch\.npz"):
+        saved(tmp_path / "absent/sketch.npz")
+
+
+def test_a_flipped_bit_is_harmless_or_refused(tmp_path):
+    Sketch(1).save(path := tmp_path / "sketch.npz")
+    whole = path.read_bytes()
+    for place in [*range(200), *range(len(whole) - 100, len(whole))]:
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :])
+        with contextlib.suppress(ValueError):
+            assert repr(Sketch.load(path)) == repr(Sketch(1))
+
+
+@pytest.mark.parametrize("entries", [{}, {"version": "2.0"}, {"version": 1}])
+def test_a_broken_header_is_refused(entries, tmp_path):
+    np.savez(tmp_path / "sketch.npz", header=json.dumps({"format": "kdefast.Sketch"} | entries))
+    with pytest.raises(ValueError, match="damaged sketch"):
+        Sketch.load(tmp_path / "sketch.npz")
 
 
 def test_a_cut_or_corrupted_file_is_refused(tmp_path):

@@ -89,9 +89,73 @@ def test_selectors_on_much_data_come_near_those_in_memory(dims, selector, rtol, 
     assert_allclose(found, exact, atol=rtol * np.max(exact))
 
 
+@pytest.mark.parametrize("first", [2, 3], ids=["alone", "with a good row"])
+@pytest.mark.parametrize("dates", [False, True])
+def test_stragglers_in_the_first_partition_cost_no_precision(dates, first):
+    data = np.r_[np.full(2, 2**62), (DATA[:, 0] * 100).astype(np.int64)]
+    if dates:
+        data = np.r_[0, 0, 17 * 10**17 + data[2:]].view("M8[ns]")
+    lazy = da.from_array(data, chunks=((first, 3002 - first),))
+    bandwidth = kdefast.select_bandwidth(data)
+    assert select_bandwidth(lazy) == pytest.approx(bandwidth, rel=1e-9)
+    options = {"size": 50, "limits": (data[2:].min(), data[2:].max())}
+    found, exact = density(lazy, bandwidth, **options), kdefast.density(data, bandwidth, **options)
+    assert_allclose(found.values, exact.values, atol=2e-6 * exact.values.max())
+
+
+@pytest.mark.parametrize(("weight", "unit"), [(1e-30, 1e150), (1e170, 1), (1e-170, 1), (1e306, 1)])
+def test_the_scale_of_the_weights_does_not_matter(weight, unit):
+    weights, kde = WEIGHTS * weight, kdefast.KDE(DATA * unit, 0.3 * unit, weights=WEIGHTS)
+    found, exact = density(LAZY * unit, 0.3 * unit, weights=weights, size=9), kde.grid(9)
+    assert_allclose(found.values, exact.values, atol=2e-6 * exact.values.max())
+    logs = logpdf(LAZY * unit, DATA[:9] * unit, 0.3 * unit, weights=weights)
+    assert_allclose(logs, kde.logpdf(DATA[:9] * unit), atol=2e-6)
+
+
+def test_partitions_are_matched_by_column_name():
+    frame = pd.DataFrame(DATA + np.array([0, 10]), columns=["a", "b"])
+    parts = [dask.delayed(frame[:1000]), dask.delayed(frame[1000:][["b", "a"]])]
+    lazy, kde = dd.from_delayed(parts, frame[:0], verify_meta=False), kdefast.KDE(frame, [0.3, 1])
+    assert_allclose(density(lazy, [0.3, 1], size=20).values, kde.grid(20).values, atol=1e-6)
+    assert_allclose(logpdf(lazy, lazy, [0.3, 1]).compute(), kde.logpdf(), atol=2e-6)
+    assert_allclose(sketch(lazy, [0.3, 1]).estimate([0.3, 1]).pdf(frame), kde.pdf(), atol=1e-6)
+
+
+@pytest.mark.parametrize("case", ["importance", "huge", "counts", "rounded counts", "dates"])
+def test_large_data_is_selected_for_as_in_memory(case, monkeypatch):
+    monkeypatch.setattr("kdefast.dask.overview._PROBE_SIZE", 20_000)
+    rng = np.random.default_rng(0)
+    z, counts = rng.normal(size=60_000), rng.integers(1, 9, 60_000)
+    data, options = {
+        "importance": (z, {"weights": np.exp(-((8 * z) ** 2) / 2)}),
+        "huge": (z, {"weights": counts * 1e306}),
+        "counts": (z, {"weights": counts, "n_effective": counts.sum()}),
+        "rounded counts": (z.round(2), {"weights": counts, "n_effective": counts.sum()}),
+        "dates": (np.datetime64("2024", "ns") + (z * 1e7).astype("m8[ns]"), {}),
+    }[case]
+    found = select_bandwidth(da.from_array(data, chunks=9000), **options)
+    assert found == pytest.approx(kdefast.select_bandwidth(data, **options), rel=0.03)
+
+
+def test_the_probe_misses_no_heavy_or_outermost_row(monkeypatch):
+    monkeypatch.setattr("kdefast.dask.overview._PROBE_SIZE", 2000)
+    data, weights = np.random.default_rng(0).normal(size=40_000), np.ones(40_000)
+    data[780:782], weights[780] = (1e3, 2e3), 4e3
+    assert density(da.from_array(data, chunks=9000), 0.05, weights=weights).mass >= 0.995
+    rare = np.zeros(40_000)
+    rare[[5, 7]] = 1, 2
+    found = select_bandwidth(da.from_array(rare, chunks=9000), "scott")
+    assert found == pytest.approx(kdefast.select_bandwidth(rare, "scott"))
+
+
+def test_a_lazy_result_adds_one_layer_to_the_graph():
+    lazy = da.from_array(DATA, chunks=(30, 2))
+    assert len(logpdf(lazy, lazy, 0.2).dask.layers) <= 3
+
+
 def test_a_task_uses_one_thread():
-    seen = kdefast.dask.partitions.Partitions(LAZY, None).map(lambda *pair: _core.thread_count())
-    assert dask.compute(*seen) == (1,) * 4
+    partitions = kdefast.dask.partitions.Partitions(LAZY, None)
+    assert partitions.total(lambda *pair: [_core.thread_count()], list.__add__) == [1] * 4
 
 
 @pytest.mark.parametrize(
@@ -102,6 +166,9 @@ def test_a_task_uses_one_thread():
         (lambda: density(LAZY, weights=np.ones(5)), ValueError, "5 rows"),
         (lambda: density(LAZY[:0]), ValueError, "no row to use"),
         (lambda: density(LAZY, 1, bounds=(0, None)), ValueError, "outside the bounds"),
+        (lambda: logpdf(LAZY, LAZY, -1), ValueError, "must be positive"),
+        (lambda: kernel_sum(LAZY, LAZY, [1, 2, 3]), ValueError, "has shape"),
+        (lambda: density(LAZY, np.std), TypeError, "cannot be a function"),
         (lambda: kernel_sum(LAZY, LAZY, 1, kernel="gauss"), ValueError, "unknown kernel"),
     ],
 )

@@ -94,12 +94,13 @@ def test_memory_follows_the_region_and_not_the_count_or_an_outlier():
 )
 def test_selectors_choose_as_from_the_data(dims, selector, rtol):
     data = mixture(np.random.default_rng(0), 60_000 // dims, dims)
-    exact = np.atleast_2d(select_bandwidth(data, selector))
+    # The shape of a plug-in H rests on a probe, and varies by some percent with the rows' order.
+    orders = (data, data[::-1], data[data[:, 0].argsort()]) if selector == "plugin" else (data,)
+    exact = np.atleast_2d(np.mean([select_bandwidth(rows, selector) for rows in orders], axis=0))
     least = (exact.item() if dims == 1 else np.linalg.eigvalsh(exact)[0] ** 0.5) / (
         3 if dims < 3 else 1.6
     )
     found = sketch_of(data, least).estimate(selector).bandwidth
-    # The shape of a plug-in H rests on a probe, and varies by some percent with the rows' order.
     assert np.linalg.det(np.atleast_2d(found)) ** (1 / dims) == pytest.approx(
         np.linalg.det(exact) ** (1 / dims), rel=rtol
     )
@@ -112,6 +113,74 @@ def test_a_selector_stops_at_the_minimum_and_counts_are_repeats():
     assert sketch_of(data, 1.0).estimate("scott").bandwidth == pytest.approx(1)
     counted = sketch_of(data, 0.05, counts).estimate("scott", n_effective=counts.sum())
     assert counted.bandwidth == pytest.approx(select_bandwidth(data.repeat(counts), "scott"))
+
+
+Z = np.random.default_rng(0).normal(size=100_000)
+
+
+@pytest.mark.parametrize(
+    ("data", "selector", "rtol"),
+    [
+        (np.r_[np.zeros(80), 1:21], "silverman", 1e-6),
+        (np.r_[np.zeros(80), 1:21], "auto", 0.1),
+        (np.r_[Z, np.zeros(40_000)], "auto", 0.05),
+        (np.r_[np.exp(Z), np.zeros(40_000)], "auto", 0.1),
+        (np.r_[Z, np.full(40_000, 1e20)], "auto", 0.05),
+        (np.round(2 * Z), "auto", 0.01),
+        (np.c_[Z * (Z[::-1] > -0.5), np.roll(Z, 1)], "auto", 0.1),
+    ],
+)
+def test_selectors_see_ties(data, selector, rtol):
+    exact = select_bandwidth(data, selector)
+    found = sketch_of(data, 0.01 if data.ndim == 1 else 0.04).estimate(selector).bandwidth
+    assert_allclose(found, exact, atol=rtol * np.max(exact))
+
+
+def test_a_narrow_peak_is_no_tie():
+    assert sketch_of(np.r_[Z, 1e9], 30).estimate().bandwidth == pytest.approx(30)
+
+
+@pytest.mark.parametrize("selector", ["auto", "scott", "silverman"])
+def test_data_on_a_line_is_refused_but_far_clusters_are_not(selector):
+    with pytest.raises(ValueError, match="linearly dependent"):
+        sketch_of(np.c_[Z, 3 * Z + 1], 0.1).estimate(selector)
+    clusters = Z.reshape(-1, 2) + np.repeat([[0], [1e5]], 25_000, axis=0)
+    sketch_of(clusters, 0.1).estimate(selector)
+
+
+@pytest.mark.parametrize("data", [Z, Z[:20], np.round(Z, 1), np.arange(60.0)])
+def test_a_search_takes_counts_as_in_memory(data):
+    counts = np.random.default_rng(0).integers(1, 9 if len(data) > 60 else 900, len(data))
+    exact = select_bandwidth(data, weights=counts, n_effective=counts.sum())
+    found = sketch_of(data, 0.01, counts).estimate(n_effective=counts.sum()).bandwidth
+    assert found == pytest.approx(exact, rel=0.05)
+
+
+def test_weights_may_fall_to_nothing():
+    data = np.sort(Z)[:, None]
+    weights = np.exp(-((9 * data[:, 0]) ** 2) / 2)
+    sketch = sketch_of(data, 0.01, weights, parts=500)
+    rows, points = weights > 0, np.linspace(-6, 6, 61)[:, None]
+    check(sketch.estimate(0.02), data[rows], points, 0.02, 1e-6, weights[rows])
+    exact = select_bandwidth(data, weights=weights)
+    assert sketch.estimate().bandwidth == pytest.approx(exact, rel=0.03)
+
+
+def test_equal_points_beyond_the_lattice_are_kept_once():
+    sketch = sketch_of(np.r_[np.full(300_000, 1e20), 0], 0.01)
+    assert len(pickle.dumps(sketch)) < 2000
+    assert sketch.estimate(1).pdf(1e20) == pytest.approx(0.398942 * 300_000 / 300_001, rel=1e-6)
+
+
+def test_min_bandwidth_keeps_its_labels_and_units():
+    frame, least = pd.DataFrame({"a": Z, "b": Z**2}), pd.Series({"b": 1.0, "a": 0.1})
+    first, second = Sketch(least), pickle.loads(pickle.dumps(Sketch(least)))
+    first.update(frame[:50_000])
+    second.update(frame[50_000:][["b", "a"]])
+    found = (first + second).estimate([0.1, 1]).pdf(frame[:99])
+    assert_allclose(found, KDE(frame, least).pdf(frame[:99]), atol=1e-6)
+    with pytest.raises(TypeError, match="length of time"):
+        Sketch(pd.Timedelta("1s")).update(Z)
 
 
 def test_frames_are_matched_by_name_and_may_hold_dates():
@@ -162,7 +231,12 @@ def test_it_keeps_no_hold_on_a_chunk():
         (lambda sketch: Sketch(1).estimate(), "empty"),
         (lambda sketch: Sketch(1).update(np.eye(4)), "at most 3 dimensions"),
         (lambda sketch: Sketch(1).update(np.arange(2) + 2**60), "too far from zero"),
-        (lambda sketch: sketch.update([1.0]), "1 columns"),
+        (lambda sketch: sketch.update([1.0]), "one column"),
+        (lambda sketch: sketch.update([1, 2]), r"like \[\[1, 2\]\]"),
+        (lambda sketch: Sketch(1).update(np.array([1, 2**63 - 1])), "marks missing data"),
+        (lambda sketch: sketch.estimate(1, n_effective=0), "must be positive"),
+        (lambda sketch: Sketch(1).update([0], [1e101]), "up to 1e100"),
+        (lambda sketch: sketch_of(np.eye(3), 1, np.full(3, 1e-170)).estimate(1), "add up to"),
         (lambda sketch: sketch.estimate([1, 0.5]), "0.5 times the sketch's min_bandwidth"),
         (lambda sketch: sketch.estimate("mlcv"), "needs the samples"),
         (lambda sketch: sketch.estimate(1).pdf(), "does not keep its samples"),

@@ -1,15 +1,37 @@
 """A sample too large to hold, as the selectors see it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple
 
 from kdefast.arrays import Floats
+from kdefast.door.options import read_number
 from kdefast.door.sample import Sample
 from kdefast.pairs.lags import Part
 from kdefast.summaries import Spread, spread, unbiased
 
 
-@dataclass(slots=True)
+class Sizes(NamedTuple):
+    """Of the whole sample."""
+
+    of_rows: float  # ``(sum w)^2 / sum w^2``
+    effective: float
+    are_counts: bool
+
+    @classmethod
+    def read(cls, of_rows: float, total: float, n_effective: Any) -> "Sizes":
+        if n_effective is None:
+            return cls(of_rows, of_rows, False)
+        if (stated := read_number(n_effective, "n_effective")) == 0:
+            raise ValueError("n_effective must be positive, but it is 0.")
+        return cls(of_rows, stated, math.isclose(stated, total, rel_tol=1e-6))
+
+    def with_copies_merged(self) -> "Sizes":
+        """As a search sees repeated rows that rounding does not explain: one heavier row each."""
+        return Sizes(self.of_rows, self.of_rows, False) if self.are_counts else self
+
+
+@dataclass(slots=True, kw_only=True)
 class Summary(Sample):
     """Its rows are a probe. What is known of the whole sample stands beside them."""
 
@@ -18,6 +40,13 @@ class Summary(Sample):
     stand_ins: Part | None = None  # Signed weights whose pairs sum as its pairs do.
     floors: Floats | None = None  # The least bandwidth for which they do.
 
+    @classmethod
+    def of(cls, probe: Sample, sizes: Sizes, **known: Any) -> "Summary":
+        inherited = {field.name: getattr(probe, field.name) for field in fields(Sample)}
+        inherited["stated_size"] = sizes.effective
+        size = sizes.effective if sizes.are_counts else sizes.of_rows
+        return cls(**inherited, size=size, **known)
+
     @property
     def own_size(self) -> float:
         return self.size
@@ -25,14 +54,6 @@ class Summary(Sample):
     @property
     def weights_are_counts(self) -> bool:
         return False
-
-
-def sizes_of(total: float, squares: float, stated: float | None) -> tuple[float, float | None]:
-    """The own and the stated size, from the sums of the weights and their squares."""
-    if stated == 0:
-        raise ValueError("n_effective must be positive, but it is 0.")
-    are_counts = stated and math.isclose(stated, total, rel_tol=1e-6)
-    return (total, None) if are_counts else (total * (total / squares), stated)
 
 
 def whole_spread(sample: Sample) -> Spread:

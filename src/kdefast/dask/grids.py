@@ -1,16 +1,17 @@
 """The density of partitioned data on a grid."""
 
-import operator
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from kdefast.arrays import Floats
 from kdefast.bandwidth.given import read_bandwidth
 from kdefast.bandwidth.resolve import Bandwidth
 from kdefast.bandwidth.selectors import SELECTORS
-from kdefast.dask.overview import overview, shift_between
-from kdefast.dask.partitions import Partitions, added, computed
+from kdefast.dask.overview import overview
+from kdefast.dask.partitions import Partitions
 from kdefast.dask.selection import selected
+from kdefast.dask.shares import Means, weight_of
 from kdefast.domain import Domain, folded
 from kdefast.door.bounds import Bounds, Period, confined
 from kdefast.door.chunks import read_chunk
@@ -30,18 +31,6 @@ class _Job(NamedTuple):
     metric: Metric
     settings: Settings
     axes: list[Floats]
-
-
-class _Sums(NamedTuple):
-    """Each is times the weight."""
-
-    weight: float
-    values: Floats
-    peaks: float
-    inside: float
-
-    def plus(self, other: "_Sums") -> "_Sums":
-        return _Sums(*map(operator.add, self, other))
 
 
 def density(
@@ -70,8 +59,10 @@ def density(
     array([0.5, 1. , 0.5])
     """
     settings, partitions = read_settings(kernel, rtol, atol, method), Partitions(data, weights)
+    if not isinstance(bandwidth, str):
+        partitions.require_bandwidth(bandwidth)
     seen = overview(partitions, n_effective, read_nan_policy(nan_policy))
-    outline = confined(seen.with_ends(), bounds, period, "reflect")
+    outline = confined(seen.probe, bounds, period, "reflect")
     if domain := outline.domain:
         rows = replace(seen.probe.rows, cloud=folded(seen.probe.cloud, domain.circles))
         seen = seen._replace(probe=replace(seen.probe, rows=rows, domain=domain))
@@ -88,22 +79,18 @@ def density(
     while True:
         finer = settings._replace(rtol=settings.rtol / spare)
         job = _Job(outline.rows.schema, domain, metric, finer, local)
-        sums: _Sums = computed(added(partitions.map(_on_grid, job), _Sums.plus))
-        if sums.peaks <= spare * sums.values.max() or spare == partitions.count:
-            return Grid(tuple(axes), sums.values / sums.weight, min(sums.inside / sums.weight, 1.0))
-        spare = min(1.1 * sums.peaks / sums.values.max(), partitions.count)
+        values, peaks, outside = partitions.total(partial(_on_grid, job=job), Means.plus).values
+        if peaks <= spare * values.max() or spare == partitions.count:
+            return Grid(tuple(axes), values, max(1 - outside, 0.0))
+        spare = min(1.1 * peaks / values.max(), partitions.count)
 
 
-def _on_grid(rows: Any, weights: Any, job: _Job) -> _Sums | None:
-    if (sample := read_chunk(rows, weights, job.schema.omit_missing)) is None:
+def _on_grid(rows: Any, weights: Any, job: _Job) -> Means | None:
+    """The density, its peak, and the share of the weight that is off the grid."""
+    if (sample := read_chunk(rows, weights, job.schema.omit_missing, job.schema)) is None:
         return None
-    shift = shift_between(sample.rows.schema, job.schema)
-    axes = [nodes - start for nodes, start in zip(job.axes, shift, strict=True)]
-    if domain := job.domain and job.domain.less(shift.tolist()):
+    if domain := job.domain:
         sample = replace(sample.moved(folded(sample.cloud, domain.circles)), domain=domain)
-    values, weight = (
-        values_on(Estimate(sample, job.metric, job.settings), axes),
-        sample.total / sample.unit,
-    )
-    values *= weight
-    return _Sums(weight, values, float(values.max()), weight * share_inside(sample, axes))
+    values = values_on(Estimate(sample, job.metric, job.settings), job.axes)
+    outside = 1 - share_inside(sample, job.axes)
+    return Means(weight_of(sample), (values, float(values.max()), outside))

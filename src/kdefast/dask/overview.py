@@ -1,126 +1,137 @@
-"""What one pass over the partitions says of the whole data."""
+"""What a look at every partition says of the whole data."""
 
+import operator
+import sys
 from dataclasses import replace
+from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from kdefast.arrays import Cloud, Floats, probe_rows
-from kdefast.bandwidth.summary import sizes_of
-from kdefast.dask.partitions import Partitions, computed, require_rows
+from kdefast.arrays import Floats, Indices, probe_rows
+from kdefast.bandwidth.summary import Sizes
+from kdefast.dask.partitions import Partitions
+from kdefast.dask.shares import weight_of
 from kdefast.door.chunks import read_chunk
-from kdefast.door.options import read_number
-from kdefast.door.points import read_in_terms_of
 from kdefast.door.sample import Sample, read_sample
 from kdefast.door.schema import Schema
-from kdefast.summaries import Spread, mean_and_spread
+from kdefast.summaries import Spread, mean_and_spread, weighted_median
 
 _PROBE_SIZE = 1 << 18
+_MARKS = 1 << 30  # Along a partition's weight, among which its probe is picked.
 
 
 class _Glance(NamedTuple):
-    """Of one partition, in its own coordinates."""
+    """Of one partition."""
 
     schema: Schema
     rows: int
-    total: float
+    weight: Fraction
     size: float
-    box: Floats
     mean: Floats
     spread: Spread
     probe: Floats
-    weights: Floats  # Of the probe. They add up to the total.
+    weights: Floats  # Of the probe: the given ones if it is all the rows, and else in proportion.
+
+    def shares(self) -> Floats:
+        scaled = self.weights / self.weights.max()
+        return np.asarray(scaled / scaled.sum())
 
 
 class Overview(NamedTuple):
-    probe: Sample  # With the whole data's effective size. It is all the rows, if they are few.
+    probe: Sample  # It reaches as far as the data does. It is all the rows, if they are few.
     is_whole: bool
-    own_size: float
+    weight: Fraction
+    sizes: Sizes
     spread: Spread
-    box: Floats
-
-    def with_ends(self) -> Sample:
-        """The probe, with the corners of the data's box as two rows of next to no weight."""
-        probe = self.probe
-        weights = (
-            probe.reweighted(np.ones((len(probe.cloud.points), 1)))
-            if probe.weights is None
-            else probe
-        )
-        assert weights.weights is not None
-        ends = np.full((2, 1), 1e-30 * probe.total)
-        moved = probe.moved(Cloud.of(np.concatenate([probe.cloud.points, self.box])))
-        return moved.reweighted(np.concatenate([weights.weights, ends]))
 
 
 def overview(partitions: Partitions, n_effective: Any, omit: bool) -> Overview:
-    found = computed(partitions.map(_glance, omit, max(_PROBE_SIZE // partitions.count, 16)))
-    glances: list[_Glance] = require_rows([glance for glance in found if glance] or None)
-    schema = glances[0].schema
-    shifts = np.array([shift_between(glance.schema, schema) for glance in glances])
-    totals = np.array([glance.total for glance in glances])
-    shares, total = totals / totals.sum(), float(totals.sum())
-    stated = None if n_effective is None else read_number(n_effective, "n_effective")
-    squares = float((totals * shares / [glance.size for glance in glances]).sum() * total)
-    own_size, stated = sizes_of(total, squares, stated)
+    look = partial(_glance, omit=omit, size=max(_PROBE_SIZE // partitions.count, 16))
+    glances: list[_Glance] = partitions.total(look, operator.add)
+    weight = sum((glance.weight for glance in glances), Fraction())
+    shares = np.array([float(glance.weight / weight) for glance in glances])
+    schema = _common_schema(glances, shares)
+    if any((g.schema.origin, g.schema.times) != (schema.origin, schema.times) for g in glances):
+        glances = partitions.total(partial(look, schema=schema), operator.add)
+    of_rows = 1 / float((shares**2 / [glance.size for glance in glances]).sum())
+    sizes = Sizes.read(of_rows, float(min(weight, Fraction(sys.float_info.max))), n_effective)
 
-    points = np.concatenate([g.probe + shift for g, shift in zip(glances, shifts, strict=True)])
-    weights = np.concatenate([glance.weights for glance in glances])
+    points = np.concatenate([glance.probe for glance in glances])
     if is_whole := all(len(glance.probe) == glance.rows for glance in glances):
-        probe = read_sample(
-            points, None if (weights == 1).all() else weights, n_effective, False, own=False
-        )
-    else:  # Scaled, the weights cannot be taken for counts.
-        probe = read_sample(
-            points, weights / weights.mean() / 2, stated or own_size, False, own=False
-        )
-    boxes = np.array([glance.box for glance in glances]) + shifts[:, None]
-    box = np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
+        weights = np.concatenate([glance.weights for glance in glances])
+        given = None if (weights == 1).all() else weights
+        probe = read_sample(points, given, n_effective, False, own=False)
+    else:
+        weights = np.concatenate([s * g.shares() for s, g in zip(shares, glances, strict=True)])
+        probe = read_sample(points, weights.clip(1e-100), sizes.effective, False, own=False)
     probe = replace(probe, rows=replace(probe.rows, schema=schema))
-    return Overview(probe, is_whole, own_size, _pooled(glances, shares, shifts, box), box)
+    return Overview(probe, is_whole, weight, sizes, _pooled(glances, shares, probe))
 
 
-def shift_between(own: Schema, common: Schema) -> Floats:
-    """What to add to one partition's coordinates to have the common ones."""
-    if own.dims != common.dims:
-        raise ValueError(f"one partition has {own.dims} columns, but another has {common.dims}.")
-    zero = own.restore(np.zeros((1, own.dims)))
-    return read_in_terms_of(zero, common, "a partition").values.ravel()
+def _common_schema(glances: list[_Glance], shares: Floats) -> Schema:
+    """Each axis has the origin of the partition at its median, which stragglers cannot move."""
+    first = glances[0].schema
+    if other := next((g.schema.dims for g in glances if g.schema.dims != first.dims), None):
+        raise ValueError(f"one partition has {first.dims} columns, but another has {other}.")
+    if not any(glance.schema.origin or glance.schema.times for glance in glances):
+        return first
+    origin, clocks = [], []
+    for axis in range(first.dims):
+        medians = [
+            g.schema.zero()[axis] + weighted_median(g.probe[:, axis], g.shares()) for g in glances
+        ]
+        middle = glances[medians.index(weighted_median(np.array(medians), shares))].schema
+        origin.append(middle.origin[axis] if middle.origin else 0.0)
+        clocks.append(middle.clock(axis))
+    times = tuple(clocks) if any(clocks) else None
+    return first._replace(origin=origin if any(origin) else None, times=times)
 
 
-def _glance(rows: Any, weights: Any, omit: bool, size: int) -> _Glance | None:
-    if (sample := read_chunk(rows, weights, omit)) is None:
+def _glance(
+    rows: Any, weights: Any, omit: bool, size: int, schema: Schema | None = None
+) -> list[_Glance] | None:
+    if (sample := read_chunk(rows, weights, omit, schema)) is None:
         return None
-    points, total = sample.cloud.points, sample.total / sample.unit
-    some = probe_rows(len(points), size)
-    shares = np.ones(len(some)) if sample.weights is None else sample.weights[some, 0] / sample.unit
-    if len(some) < len(points):
-        shares *= total / shares.sum()
-    box, (mean, spread) = np.array([sample.cloud.low, sample.cloud.high]), mean_and_spread(sample)
-    return _Glance(
-        sample.rows.schema,
-        len(points),
-        total,
-        sample.own_size,
-        box,
-        mean,
-        spread,
-        points[some],
-        shares,
-    )
+    points, given = sample.cloud.points, sample.rows.weights
+    if len(points) <= size:
+        probe = np.asarray(points)
+        masses = np.ones(len(points)) if given is None else given.points[:, 0]
+    else:
+        some, masses = _probe(sample, size)
+        probe = points[some]
+    sums = weight_of(sample), sample.own_size, *mean_and_spread(sample)
+    return [_Glance(sample.rows.schema, len(points), *sums, probe, masses)]
 
 
-def _pooled(glances: list[_Glance], shares: Floats, shifts: Floats, box: Floats) -> Spread:
-    """The covariance within the partitions and between them, in units of the box."""
-    units = np.where(box[1] > box[0], box[1] / 2 - box[0] / 2, 1.0)
-    means = np.array([glance.mean for glance in glances]) + shifts
-    gaps = (means - means[0]) / units
+def _probe(sample: Sample, size: int) -> tuple[Indices, Floats]:
+    """Rows that are drawn by their weight, and the outermost ones, with what each stands for."""
+    points = sample.cloud.points
+    columns = (points[:, axis] for axis in range(points.shape[1]))
+    ends = np.unique([(column.argmin(), column.argmax()) for column in columns])
+    if sample.weights is None:
+        drawn, own = probe_rows(len(points), size), np.ones(len(ends))
+    else:
+        running = np.cumsum(sample.weights[:, 0])
+        drawn = running.searchsorted((probe_rows(_MARKS, size) + 0.5) / _MARKS * running[-1])
+        own = sample.weights[ends, 0]
+    others, times = np.unique(drawn[~np.isin(drawn, ends)], return_counts=True)
+    masses = times / max(times.sum(), 1) * max(sample.total - own.sum(), 0.0)
+    return np.concatenate([others, ends]), np.concatenate([masses, own])
+
+
+def _pooled(glances: list[_Glance], shares: Floats, probe: Sample) -> Spread:
+    """The covariance within the partitions and between them, in units of the data's box."""
+    low, high = np.array(probe.cloud.low), np.array(probe.cloud.high)
+    units = np.where(high > low, high / 2 - low / 2, 1.0)
+    means = np.array([glance.mean for glance in glances])
+    gaps = (means - means[shares.argmax()]) / units
     gaps -= shares @ gaps
     covariance = np.einsum("p,pa,pb->ab", shares, gaps, gaps)
     for share, (deviations, correlation) in zip(shares, (g.spread for g in glances), strict=True):
-        covariance += (
-            share * np.nan_to_num(correlation) * np.outer(deviations / units, deviations / units)
-        )
+        scaled = deviations / units
+        covariance += share * np.nan_to_num(correlation) * np.outer(scaled, scaled)
     deviations = np.sqrt(covariance.diagonal())
     with np.errstate(invalid="ignore"):
         return Spread(deviations * units, covariance / np.outer(deviations, deviations))

@@ -1,22 +1,34 @@
-"""A Dask collection as delayed pairs of rows and weights, and sums over those."""
+"""A Dask collection as pairs of rows and weights, and graphs that sum over those."""
 
-import operator
+import math
 from collections.abc import Callable
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from typing import Any, TypeVar
+from uuid import uuid4
 
 import numpy as np
 
+from kdefast.bandwidth.given import read_bandwidth
+from kdefast.door.clock import Clock
+from kdefast.door.points import in_data_order
+from kdefast.door.schema import Schema
+from kdefast.door.stamps import DURATION
+from kdefast.door.tables import column_names
 from kdefast.optional import needs
 from kdefast.tasks import this_thread
 
 with needs("Dask", "kdefast.dask", '"dask[array,dataframe]" threadpoolctl'):
-    import dask as dask
+    import dask
     import dask.array
+    from dask.delayed import Delayed
+    from dask.highlevelgraph import HighLevelGraph
+    from dask.task_spec import Alias
     from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 _FAN_IN = 4  # Results that are added at a time, and so held at once.
+
+Add = Callable[[Any, Any], Any]
 
 
 class Partitions:
@@ -30,51 +42,121 @@ class Partitions:
             if weights not in getattr(data, "columns", ()):
                 raise ValueError(f"weights names the column {weights!r}, which {name} lacks.")
             data, weights = data.drop(columns=weights), data[weights]
-        blocks = blocks_of(data, name)
-        if (
-            weights is not None
-            and isinstance(data, dask.array.Array)
-            and not np.isnan(data.shape[0])
-        ):
+        blocks = _parts_of(data, name)
+        has_length = isinstance(data, dask.array.Array) and not np.isnan(data.shape[0])
+        if weights is not None and has_length:
             if len(weights := dask.array.asarray(weights)) != len(data):
                 raise ValueError(f"weights has {len(weights)} rows, but {name} has {len(data)}.")
             weights = weights.rechunk({0: data.chunks[0]})
-        shares = [None] * len(blocks) if weights is None else blocks_of(weights, "weights")
+        shares = [None] * len(blocks) if weights is None else _parts_of(weights, "weights")
         if len(shares) != len(blocks):
             raise ValueError(
                 f"weights has {len(shares)} partitions, but {name} has {len(blocks)}. Partition "
                 "them alike."
             )
-        self._pairs, self.count = list(zip(blocks, shares, strict=True)), len(blocks)
+        self._pairs = [
+            (block.key, None if share is None else share.key)
+            for block, share in zip(blocks, shares, strict=True)
+        ]
+        # The parts of one collection share a graph, so the first speaks for all.
+        self._inputs = [blocks[0]] if weights is None else [blocks[0], shares[0]]
+        self.count, self._layout = len(blocks), _layout_of(data)
         #: The shape of one row of the weights.
         self.weight_shape = () if weights is None else tuple(weights.shape[1:])
 
-    def map(self, function: Callable[..., Any], *arguments: Any) -> list[Any]:
-        """Delayed calls of ``function(rows, weights, *arguments)``."""
-        task = dask.delayed(_on_one_thread)
-        return [task(function, i, *pair, *arguments) for i, pair in enumerate(self._pairs)]
+    def require_bandwidth(self, bandwidth: Any) -> None:
+        """Refuse at once a bandwidth that no partition could take."""
+        if callable(bandwidth):
+            raise TypeError(
+                "the rows of a Dask collection are not gathered, so bandwidth cannot be a "
+                "function of them. Give a number, a matrix or the name of a selector."
+            )
+        clocks = (Clock(DURATION),) * self._layout.dims  # Any axis may turn out to hold times.
+        read_bandwidth(bandwidth, self._layout._replace(times=clocks))
+
+    def total(self, function: Callable[..., Any], add: Add) -> Any:
+        """The sum of ``function(rows, weights)``, to which None adds nothing."""
+        name, layer = f"kdefast-{uuid4().hex}", dict[Any, Any]()
+        layer[name] = self._sum(layer, name, function, add)
+        return _computed(Delayed(name, HighLevelGraph.from_collections(name, layer, self._inputs)))
+
+    def total_at(
+        self,
+        points: Any,
+        function: Callable[..., Any],
+        add: Add,
+        finish: Callable[[Any], Any],
+        shape: tuple[int, ...],
+    ) -> Any:
+        """`finish` of the sum of ``function(rows, weights, points)``. It is lazy if they are."""
+        if not dask.is_dask_collection(points):
+            return finish(self.total(partial(function, points=points), add))
+        # One layer of plain tasks: a Delayed for each pair of partitions takes seconds to build.
+        name, layer = f"kdefast-{uuid4().hex}", dict[Any, Any]()
+        blocks, last = _parts_of(points, "points"), partial(_one_per_row, finish, shape)
+        for index, block in enumerate(blocks):
+            found = self._sum(layer, name, function, add, block.key)
+            layer[name, index, *[0] * len(shape)] = last, found, block.key
+        graph = HighLevelGraph.from_collections(name, layer, [*self._inputs, blocks[0]])
+        is_array = isinstance(points, dask.array.Array)
+        lengths = points.chunks[0] if is_array else (math.nan,) * len(blocks)
+        return dask.array.Array(graph, name, (lengths, *((size,) for size in shape)), float)
+
+    def _sum(
+        self, layer: dict[Any, Any], name: str, function: Callable[..., Any], add: Add, *keys: Any
+    ) -> tuple[Any, ...]:
+        """The root of a tree of tasks that add in a fixed order. The rest go into the layer."""
+        run, join, name = partial(_on_one_thread, function), partial(_add_all, add), f"sum-{name}"
+        tasks = [(partial(run, index), *pair, *keys) for index, pair in enumerate(self._pairs)]
+        while True:
+            level = [(name, len(layer) + index) for index in range(len(tasks))]
+            layer.update(zip(level, tasks, strict=True))
+            if len(level) == 1:
+                return _require_rows, level[0]
+            tasks = [(join, *level[i : i + _FAN_IN]) for i in range(0, len(level), _FAN_IN)]
 
 
-def blocks_of(collection: Any, name: str) -> list[Any]:
+def _layout_of(collection: Any) -> Schema:
+    names = column_names(collection)
+    dims = 1 if collection.ndim == 1 else len(names) if names else collection.shape[1]
+    return Schema(dims, collection.ndim == 1, names, None, False)
+
+
+def _parts_of(collection: Any, name: str) -> list[Any]:
+    """Delayed blocks of whole rows, with the columns in the collection's own order."""
     if not dask.is_dask_collection(collection):
         raise TypeError(f"{name} must be a Dask collection that is partitioned as the data is.")
     if not isinstance(collection, dask.array.Array):
-        return list(collection.to_delayed())
+        if collection.ndim == 2:
+            align = partial(in_data_order, schema=_layout_of(collection), name="a partition")
+            collection = collection.map_partitions(align, meta=collection, enforce_metadata=False)
+        return _rekeyed(collection.to_delayed())
     if collection.ndim not in (1, 2):
         raise ValueError(f"{name} must have shape (n,) or (n, d), but it has {collection.shape}.")
     whole_rows = collection.rechunk({1: -1}) if collection.numblocks[1:] > (1,) else collection
     return list(whole_rows.to_delayed().ravel())
 
 
-def added(parts: list[Any], add: Callable[[Any, Any], Any] = operator.add) -> Any:
-    """The delayed sum of delayed parts, in a fixed order. None stands for nothing."""
-    while len(parts) > 1:
-        groups = (parts[start : start + _FAN_IN] for start in range(0, len(parts), _FAN_IN))
-        parts = [dask.delayed(_add_all)(add, *group) for group in groups]
-    return parts[0]
+def _rekeyed(parts: list[Any]) -> list[Any]:
+    """`from_delayed` leaves aliases under keys that are not their own, and arrays fail on those."""
+    layer = {
+        key: Alias(key, task.target) if isinstance(task, Alias) else task
+        for key, task in parts[0].dask.items()
+    }
+    name = f"kdefast-{uuid4().hex}"
+    graph = HighLevelGraph.from_collections(name, layer)
+    return [Delayed(part.key, graph, layer=name) for part in parts]
 
 
-def computed(delayed: Any) -> Any:
+def _one_per_row(
+    finish: Callable[[Any], Any], shape: tuple[int, ...], found: Any, block: Any
+) -> Any:
+    if (values := finish(found)).size != len(block) * math.prod(shape):
+        raise ValueError("each row of Dask points must be one point, with the data's columns.")
+    return values.reshape(len(block), *shape)
+
+
+def _computed(delayed: Any) -> Any:
     if this_thread.watch is None:
         return dask.compute(delayed)[0]
     from tqdm.dask import TqdmCallback
@@ -83,13 +165,13 @@ def computed(delayed: Any) -> Any:
         return dask.compute(delayed)[0]
 
 
-def require_rows(found: T | None) -> T:
+def _require_rows(found: T | None) -> T:
     if found is None:
         raise ValueError("data has no row to use: it is empty, or all missing or of weight zero.")
     return found
 
 
-def _add_all(add: Callable[[Any, Any], Any], *parts: Any) -> Any:
+def _add_all(add: Add, *parts: Any) -> Any:
     present = [part for part in parts if part is not None]
     with _threads().limit(limits=1, user_api="openmp"):
         return reduce(add, present) if present else None

@@ -1,22 +1,26 @@
 """Sketches and bandwidths of partitioned data."""
 
+import copy
+import operator
 from dataclasses import replace
+from fractions import Fraction
+from functools import partial
 from typing import Any
-
-import numpy as np
 
 from kdefast.arrays import Floats
 from kdefast.bandwidth.forms import FORMS, Form
 from kdefast.bandwidth.resolve import Bandwidth
 from kdefast.bandwidth.selectors import SEARCHES, SELECTORS, Rule, Selector
 from kdefast.bandwidth.summary import Summary
-from kdefast.bandwidth.ties import grains_of
 from kdefast.dask.overview import Overview, overview
-from kdefast.dask.partitions import Partitions, added, computed, require_rows
+from kdefast.dask.partitions import Partitions
+from kdefast.dask.shares import weight_of
+from kdefast.door.chunks import Lengths, read_chunk
 from kdefast.door.options import read_name, read_nan_policy
 from kdefast.kernels import GAUSSIAN, KERNELS_AND_ALIASES, Kernel
 from kdefast.sketch import Sketch
-from kdefast.streaming.selection import select, times_floors
+from kdefast.streaming.contents import Contents
+from kdefast.streaming.selection import for_search, select, times_floors
 from kdefast.sums.metric import Metric
 
 _NARROWER = 3.0  # Than the probe's choice, for a sketch's least bandwidth.
@@ -39,9 +43,9 @@ def sketch(
     >>> kdefast.dask.sketch(da.linspace(0, 1, 1000, chunks=100), 0.1).estimate(0.1).pdf(0).round(2)
     np.float64(0.5)
     """
-    return _sketched(
-        Partitions(data, weights), Sketch(min_bandwidth, rtol=rtol, nan_policy=nan_policy)
-    )
+    empty = Sketch(min_bandwidth, rtol=rtol, nan_policy=nan_policy)
+    found: Sketch = Partitions(data, weights).total(partial(_sketch_of, empty=empty), operator.add)
+    return found
 
 
 def select_bandwidth(
@@ -65,51 +69,49 @@ def select_bandwidth(
     chosen, omit = read_name(selector, "selector", SELECTORS), read_nan_policy(nan_policy)
     radial, shape = read_name(kernel, "kernel", KERNELS_AND_ALIASES), read_name(form, "form", FORMS)
     partitions = Partitions(data, weights)
-    return selected(
-        partitions, overview(partitions, n_effective, omit), chosen, radial, shape
-    ).as_bandwidth()
+    seen = overview(partitions, n_effective, omit)
+    return selected(partitions, seen, chosen, radial, shape).as_bandwidth()
 
 
 def selected(
     partitions: Partitions, seen: Overview, selector: Selector, kernel: Kernel, form: Form
 ) -> Metric:
-    probe = seen.probe
+    probe, dims = seen.probe, seen.probe.rows.schema.dims
     if seen.is_whole:
         return selector.select(probe, kernel, form)
     if isinstance(selector, Rule):
         spread = None if probe.domain and probe.domain.circles else seen.spread
-        parts = probe.rows, probe.weights, probe.unit, probe.total, probe.stated_size, probe.domain
-        return selector.select(Summary(*parts, size=seen.own_size, spread=spread), kernel, form)
+        return selector.select(Summary.of(probe, seen.sizes, spread=spread), kernel, form)
+    if selector is SELECTORS["auto"] and dims > 3:  # There it is a rule, in the probe's shape.
+        return selector.select(probe, kernel, form)
 
     # The probe's choice is carried to the whole size by the power law. A sketch can do better.
-    has_ties = any(
-        grain.step or grain.spikes.size for grain in grains_of(replace(probe, stated_size=None))
-    )
-    if probe.rows.schema.dims > 2 or probe.domain or has_ties or selector is SEARCHES["mlcv"]:
+    probe, has_ties = for_search(replace(probe, stated_size=None), seen.sizes)
+    if dims > 2 or probe.domain or has_ties or selector is SEARCHES["mlcv"]:
         return selector.select(probe, kernel, form)
-    metric, policy = (
-        selector.select(probe, GAUSSIAN, form),
-        "omit" if probe.rows.schema.omit_missing else "raise",
-    )
+    metric, sizes = selector.select(probe, GAUSSIAN, form), seen.sizes.with_copies_merged()
     for _ in range(_MOST_SKETCHES):
-        least = np.array(metric.section_widths()) / _NARROWER
-        contents = require_rows(
-            _sketched(partitions, Sketch(least, rtol=1e-4, nan_policy=policy))._contents
-        )
-        size = probe.stated_size if probe.stated_size != seen.own_size else None
-        size = size or (contents.total if seen.own_size == contents.total else None)
-        metric = select(contents, selector, size, form)
+        least = Lengths([width / _NARROWER for width in metric.section_widths()])
+        empty = Contents.empty(probe.rows.schema, least, 1e-4)
+        fill = partial(_contents_of, empty=empty, whole=seen.weight)
+        contents = partitions.total(fill, Contents.plus).settled()
+        metric = select(contents, selector, sizes, form)
         if times_floors(metric, contents) > _NARROWER / 2:
             break
-    return metric.times(kernel.per_gaussian_bandwidth(len(metric.scales)))
-
-
-def _sketched(partitions: Partitions, empty: Sketch) -> Sketch:
-    found: Sketch = computed(added(partitions.map(_sketch_of, empty)))
-    return found
+    return metric.times(kernel.per_gaussian_bandwidth(dims))
 
 
 def _sketch_of(rows: Any, weights: Any, empty: Sketch) -> Sketch:
-    found = empty + empty
+    found = copy.copy(empty)
     found.update(rows, weights)
     return found
+
+
+def _contents_of(rows: Any, weights: Any, empty: Contents, whole: Fraction) -> Contents | None:
+    """From the common origin, and with any weights as shares of the whole."""
+    if (sample := read_chunk(rows, weights, empty.schema.omit_missing, empty.schema)) is None:
+        return None
+    if sample.weights is not None:
+        share = float(weight_of(sample) / whole)
+        sample = sample.reweighted((sample.weights / sample.total * share).clip(1e-100))
+    return empty.plus_sample(sample)

@@ -1,7 +1,7 @@
 """Sums over partitioned data at points, which may be partitioned too."""
 
-import math
-from collections.abc import Callable
+import operator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,15 +10,14 @@ from kdefast import raw_sums
 from kdefast.arrays import Floats
 from kdefast.bandwidth.given import read_bandwidth
 from kdefast.bandwidth.resolve import Bandwidth
-from kdefast.dask.partitions import Partitions, added, blocks_of, computed, dask, require_rows
+from kdefast.dask.partitions import Partitions
 from kdefast.dask.selection import select_bandwidth
+from kdefast.dask.shares import Means, weight_of
 from kdefast.door.chunks import read_chunk
 from kdefast.door.options import read_nan_policy, read_tolerances
 from kdefast.door.points import read_targets
 from kdefast.door.rows import NoRowsError
 from kdefast.estimate import Estimate, Settings, read_settings
-
-_Logs = tuple[Floats, float]  # Of the density times the weight, and that weight.
 
 
 def logpdf(
@@ -55,12 +54,9 @@ def logpdf(
             nan_policy=nan_policy,
         )
     partitions = Partitions(data, weights)
-
-    def at(block: Any) -> Any:
-        parts = partitions.map(_logs, block, bandwidth, settings, omit)
-        return dask.delayed(_normalised)(added(parts, _add_logs))
-
-    return _at_each_block(points, at, ())
+    partitions.require_bandwidth(bandwidth)
+    logs = partial(_logs, bandwidth=bandwidth, settings=settings, omit=omit)
+    return partitions.total_at(points, logs, Means.plus, _only_value, ())
 
 
 def kernel_sum(
@@ -87,57 +83,36 @@ def kernel_sum(
     read_settings(kernel, rtol, atol, method)
     options = {"kernel": kernel, "rtol": rtol, "method": method, "nan_policy": nan_policy}
     options["atol"] = read_tolerances(rtol, atol)[1] / partitions.count
-
-    def at(block: Any) -> Any:
-        return dask.delayed(require_rows)(added(partitions.map(_sums, block, bandwidth, options)))
-
-    return _at_each_block(targets, at, partitions.weight_shape)
-
-
-def _at_each_block(points: Any, at: Callable[[Any], Any], shape: tuple[int, ...]) -> Any:
-    if not dask.is_dask_collection(points):
-        return computed(at(dask.delayed(points, traverse=False)))
-    blocks = blocks_of(points, "points")
-    lengths = points.chunks[0] if isinstance(points, dask.array.Array) else [math.nan] * len(blocks)
-    results = (dask.delayed(_one_per_row)(at(block), block, shape) for block in blocks)
-    parts = [
-        dask.array.from_delayed(r, (n, *shape), float)
-        for r, n in zip(results, lengths, strict=True)
-    ]
-    return dask.array.concatenate(parts)
-
-
-def _one_per_row(values: Floats, block: Any, shape: tuple[int, ...]) -> Floats:
-    if values.size != len(block) * math.prod(shape):
-        raise ValueError("each row of Dask points must be one point, with the data's columns.")
-    return values.reshape(len(block), *shape)
+    if isinstance(bandwidth, str) or callable(bandwidth):
+        raise TypeError("kernel_sum needs a numeric bandwidth, such as select_bandwidth(sources).")
+    partitions.require_bandwidth(bandwidth)
+    sums = partial(_sums, bandwidth=bandwidth, options=options)
+    return partitions.total_at(targets, sums, operator.add, _as_it_is, partitions.weight_shape)
 
 
 def _logs(
     rows: Any, weights: Any, points: Any, bandwidth: Any, settings: Settings, omit: bool
-) -> _Logs | None:
+) -> Means | None:
     if (sample := read_chunk(rows, weights, omit)) is None:
         return None
     estimate = Estimate(sample, read_bandwidth(bandwidth, sample.rows.schema), settings)
-    targets, weight = read_targets(points, sample.rows.schema), sample.total / sample.unit
+    targets = read_targets(points, sample.rows.schema)
     logs = estimate.at(targets.cloud, True) if targets.cloud else np.empty(0)
-    return targets.arrange(logs + math.log(weight)), weight
+    return Means(weight_of(sample), (targets.arrange(logs),), are_logs=True)
 
 
-def _add_logs(first: _Logs, second: _Logs) -> _Logs:
-    with np.errstate(invalid="ignore"):
-        return np.logaddexp(first[0], second[0]), first[1] + second[1]
+def _only_value(means: Means) -> Any:
+    return means.values[0]
 
 
-def _normalised(found: _Logs | None) -> Floats:
-    logs, weight = require_rows(found)
-    return logs - math.log(weight)
+def _as_it_is(sums: Floats) -> Floats:
+    return sums
 
 
 def _sums(
-    rows: Any, weights: Any, targets: Any, bandwidth: Any, options: dict[str, Any]
+    rows: Any, weights: Any, points: Any, bandwidth: Any, options: dict[str, Any]
 ) -> Floats | None:
     try:
-        return raw_sums.kernel_sum(rows, targets, bandwidth, weights=weights, **options)
+        return raw_sums.kernel_sum(rows, points, bandwidth, weights=weights, **options)
     except NoRowsError:
         return None

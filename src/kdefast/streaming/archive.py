@@ -2,14 +2,17 @@
 
 import json
 import os
+import shutil
 import zipfile
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 import numpy as np
 
+from kdefast.door.chunks import Lengths, read_least_lengths
 from kdefast.door.schema import Schema
 from kdefast.pairs.lags import Part
 from kdefast.streaming.contents import Contents
@@ -18,11 +21,22 @@ from kdefast.streaming.tiles import Tiles
 VERSION = 1
 _FORMAT = "kdefast.Sketch"
 
+# What zipfile and NumPy raise for bytes that they cannot read. A RuntimeError asks for a password.
+_UNREADABLE = zipfile.BadZipFile, zlib.error, ValueError, EOFError, OSError, RuntimeError
+
 Arrays = Mapping[str, Any]
 
 
-def arrays_of(options: dict[str, Any], contents: Contents | None) -> Arrays:
-    header = {"format": _FORMAT, "version": VERSION, **options}
+class Options(NamedTuple):
+    least: Lengths
+    rtol: float
+    omit_missing: bool
+
+
+def arrays_of(options: Options, contents: Contents | None) -> Arrays:
+    header: dict[str, Any] = {"format": _FORMAT, "version": VERSION, "rtol": options.rtol}
+    header |= {"min_bandwidth": options.least.values, "omit_missing": options.omit_missing}
+    header |= {"labels": options.least.labels, "are_durations": options.least.are_durations}
     if contents is None:
         return {"header": np.array(json.dumps(header))}
     tiles, dims = contents.tiles.settle(), contents.schema.dims
@@ -41,8 +55,8 @@ def arrays_of(options: dict[str, Any], contents: Contents | None) -> Arrays:
     }
 
 
-def parts_from(arrays: Arrays, name: str) -> tuple[dict[str, Any], Contents | None]:
-    """The header, and the contents unless the sketch was empty."""
+def parts_from(arrays: Arrays, name: str) -> tuple[Options, Contents | None]:
+    """The options, and the contents unless the sketch was empty."""
     try:
         header = json.loads(arrays["header"].item())
         is_ours = header["format"] == _FORMAT
@@ -50,15 +64,23 @@ def parts_from(arrays: Arrays, name: str) -> tuple[dict[str, Any], Contents | No
         is_ours = False
     if not is_ours:
         raise ValueError(f"{name} is not a saved kdefast.Sketch.")
+    if not isinstance(header.get("version"), int):
+        raise ValueError(f"{name} is a damaged sketch: its version is not a whole number.")
     if header["version"] > VERSION:
         raise ValueError(
             f"{name} is in format {header['version']}, and this release of kdefast reads up to "
             f"{VERSION}. Upgrade kdefast."
         )
     try:
-        return header, _contents(header, arrays) if "schema" in header else None
+        return _options(header), _contents(header, arrays) if "schema" in header else None
     except (KeyError, TypeError, ValueError, IndexError) as error:
         raise ValueError(f"{name} is a damaged sketch: {error}") from error
+
+
+def _options(header: dict[str, Any]) -> Options:
+    values = read_least_lengths(header["min_bandwidth"], "its min_bandwidth").values
+    least = Lengths(values, header.get("labels"), header.get("are_durations", False))
+    return Options(least, float(header["rtol"]), bool(header["omit_missing"]))
 
 
 def _contents(header: dict[str, Any], arrays: Arrays) -> Contents:
@@ -85,19 +107,26 @@ def write(path: str | os.PathLike[str], arrays: Arrays) -> None:
     draft = target.with_name(f".{uuid4().hex}.npz")
     try:
         with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
             np.savez(file, allow_pickle=False, **arrays)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
+    except OSError as error:
+        if error.filename is None:
+            raise
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None  # Not the draft's.
     finally:
-        draft.unlink(missing_ok=True)
+        if draft.exists():
+            draft.unlink()
 
 
 def read(path: str | os.PathLike[str]) -> Arrays:
     with Path(path).open("rb") as file:
         try:
             return dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
-        except (zipfile.BadZipFile, ValueError, EOFError, OSError, NotImplementedError) as error:
+        except _UNREADABLE as error:
             raise ValueError(
                 f"{os.fspath(path)!r} is cut short, damaged, or not a saved kdefast.Sketch."
             ) from error

@@ -1,12 +1,15 @@
 """Everything that a sketch knows of its data."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from kdefast.arrays import Floats
+from kdefast.arrays import Cloud, Floats
 from kdefast.bandwidth.given import read_bandwidth
+from kdefast.bandwidth.summary import Sizes
+from kdefast.door.chunks import Lengths
+from kdefast.door.rows import Rows
 from kdefast.door.sample import Sample
 from kdefast.door.schema import Schema
 from kdefast.pairs.lags import Part
@@ -19,7 +22,7 @@ _WIDEST_WEIGHT = 1e100
 
 
 class Contents(NamedTuple):
-    schema: Schema  # It has no origins, so that all sketches of like data share one lattice.
+    schema: Schema  # A `Sketch` gives it no origins, so that like data shares one lattice.
     floors: Floats  # The least bandwidth on each axis.
     tiles: Tiles
     box: Floats  # The lowest and the highest values.
@@ -28,16 +31,14 @@ class Contents(NamedTuple):
     squares: float = 0.0
 
     @classmethod
-    def empty(cls, schema: Schema, min_bandwidth: object, rtol: float) -> "Contents":
+    def empty(cls, schema: Schema, min_bandwidth: Lengths, rtol: float) -> "Contents":
         dims = schema.dims
         if dims > 3:
             raise ValueError(
                 f"a sketch has at most 3 dimensions, but the chunk has {dims}. Each row must be "
                 "one point. For more, use kdefast.dask."
             )
-        metric = read_bandwidth(min_bandwidth, schema)
-        if not metric.is_diagonal:
-            raise ValueError("min_bandwidth must be one number, or one for each axis.")
+        metric = read_bandwidth(min_bandwidth.along(schema, "min_bandwidth"), schema)
         cells = max(
             Spline(ORDER, dims, rtol, False).cells, cells_against_ringing(ORDER, rtol / 100) / BLUR
         )
@@ -47,23 +48,47 @@ class Contents(NamedTuple):
     def plus_sample(self, sample: Sample) -> "Contents":
         weights, cloud, count = sample.rows.weights, sample.cloud, len(sample.cloud.points)
         Metric(self.floors.tolist()).require_measurable(cloud, "the chunk")
-        if weights and not 1 / _WIDEST_WEIGHT < weights.low[0] <= weights.high[0] < _WIDEST_WEIGHT:
-            raise ValueError("a sketch takes weights from 1e-100 to 1e100, or zero. Rescale them.")
+        if weights and weights.high[0] > _WIDEST_WEIGHT:
+            raise ValueError("a sketch takes weights up to 1e100. Rescale them.")
         given = weights and weights.points
         squares = float(count if given is None else np.einsum("ij,ij", given, given))
-        tiles, box = (
-            self.tiles.plus_points(Part(cloud.points, given)),
-            np.array([cloud.low, cloud.high]),
-        )
+        tiles = self.tiles.plus_points(Part(cloud.points, given))
+        box = np.array([cloud.low, cloud.high])
         return self._grown(tiles, box, count, sample.total / sample.unit, squares)
 
     def plus(self, other: "Contents") -> "Contents":
+        other = other._in_order_of(self.schema)
         if _layout(self.schema) != _layout(other.schema):
             raise ValueError("the two sketches are of data with different columns.")
         if (self.floors != other.floors).any() or (self.tiles.steps != other.tiles.steps).any():
             raise ValueError("the two sketches differ in min_bandwidth or rtol.")
         return self._grown(
             self.tiles.plus(other.tiles), other.box, other.rows, other.total, other.squares
+        )
+
+    def settled(self) -> "Contents":
+        """As estimates and selectors need them."""
+        return self._replace(tiles=self.tiles.settle())
+
+    def sizes(self, n_effective: Any) -> Sizes:
+        # Single chunks may be lighter, as their squares are then negligible.
+        if self.total < 1 / _WIDEST_WEIGHT:
+            raise ValueError("a sketch's weights must add up to 1e-100 or more. Rescale them.")
+        return Sizes.read(self.total * (self.total / self.squares), self.total, n_effective)
+
+    def sample_of(self, part: Part, size: float | None = None) -> Sample:
+        weights = part.masses()[:, None]
+        rows = Rows(Cloud.of(part.points), Cloud.of(weights), self.schema, self.rows)
+        return Sample(rows, weights, 1.0, float(weights.sum()), size)
+
+    def _in_order_of(self, schema: Schema) -> "Contents":
+        ours, theirs = self.schema.names or (), schema.names or ()
+        if ours == theirs or set(ours) != set(theirs) or not len(set(ours)) == len(theirs) > 1:
+            return self
+        order = [ours.index(name) for name in theirs]
+        schema, tiles = self.schema.of_axes(order, False), self.tiles.with_axes(order)
+        return self._replace(
+            schema=schema, floors=self.floors[order], tiles=tiles, box=self.box[:, order]
         )
 
     def _grown(

@@ -37,6 +37,15 @@ def blurred(tiles: Tiles, width: float, stride: int, least: float) -> Part:
     return _filtered(tiles, stride * gaussian_taps(ORDER, width, reach, blurs=1), stride, least)
 
 
+def thinned(part: Part, count: int) -> Part:
+    """At most so many of them, at even steps of their weight."""
+    if len(part.points) <= count:
+        return part
+    running = np.cumsum(part.masses())
+    rows = running.searchsorted((np.arange(count) + 0.5) / count * running[-1])
+    return Part(part.points[rows], np.full((count, 1), running[-1] / count))
+
+
 @cache
 def _sharpening() -> Floats:
     """One over the spline's spectrum at low frequencies f, as a polynomial in sin(pi f)^2."""
@@ -50,31 +59,36 @@ def _sharpening() -> Floats:
 
 
 def _filtered(tiles: Tiles, taps: Floats, stride: int, least: float | None) -> Part:
-    places, masses, heaviest = [np.empty((0, len(tiles.steps)))], [np.empty(0)], 0.0
+    found, heaviest = [], 0.0
     for first, nodes in _blocks(tiles, len(taps) // 2):
         for axis in range(nodes.ndim):
             _core.smooth(nodes.ravel(), nodes.shape, axis, taps)
-            nodes = np.ascontiguousarray(
-                nodes[(slice(None),) * axis + (slice(None, None, stride),)]
-            )
+            strided = nodes[(slice(None),) * axis + (slice(None, None, stride),)]
+            nodes = np.ascontiguousarray(strided)
         heaviest = max(heaviest, float(nodes.max()))
-        kept = (nodes != 0 if least is None else nodes > least * heaviest).nonzero()
-        places.append((first + stride * np.transpose(kept)) * tiles.steps)
-        masses.append(nodes[kept])
-    return Part(np.concatenate(places), np.concatenate(masses)[:, None])
+        is_kept = nodes != 0 if least is None else nodes > least * heaviest
+        found.append((first, is_kept, nodes[is_kept]))
+    masses = np.concatenate([np.empty(0), *(kept for _, _, kept in found)])
+    # There may be millions, so their places are written once, straight to where they belong.
+    places, start = np.empty((len(tiles.steps), len(masses))), 0
+    for first, is_kept, kept in found:
+        for axis, indices in enumerate(np.indices(is_kept.shape, sparse=True)):
+            line = (first[axis] + stride * indices) * tiles.steps[axis]
+            places[axis, start : start + len(kept)] = np.broadcast_to(line, is_kept.shape)[is_kept]
+        start += len(kept)
+    return Part(places.T, masses[:, None])
 
 
 def _blocks(tiles: Tiles, margin: int) -> Iterator[tuple[Floats, Floats]]:
     """Neighbouring tiles added onto one array, with its first node's steps from zero."""
     side, dims = tiles.side, len(tiles.steps)
-    labels, rows = label_rows(np.floor(tiles.keys / _TILES_A_SIDE[dims - 1]).T)
-    for label in range(len(rows)):
-        members = np.flatnonzero(labels == label)
+    labels, _ = label_rows(np.floor(tiles.keys / _TILES_A_SIDE[dims - 1]).T)
+    ordered = np.argsort(labels, kind="stable")
+    for members in np.split(ordered, np.cumsum(np.bincount(labels)))[:-1]:
         corner = tiles.keys[members].min(axis=0)
         starts = (side * (tiles.keys[members] - corner)).astype(np.intp) + margin
         nodes = np.zeros(starts.max(axis=0) + side + ORDER + margin)
         for member, start in zip(members, starts.tolist(), strict=True):
-            nodes[tuple(slice(first, first + side + ORDER) for first in start)] += tiles.pool[
-                member
-            ]
+            window = tuple(slice(first, first + side + ORDER) for first in start)
+            nodes[window] += tiles.pool[member]
         yield corner * side - margin - (ORDER // 2 - 1), nodes

@@ -13,17 +13,17 @@ from kdefast.kernels import GAUSSIAN
 from kdefast.pairs.lags import Part
 from kdefast.streaming import nodes
 from kdefast.streaming.contents import BLUR, Contents
-from kdefast.streaming.selection import sample_of
 from kdefast.sums.metric import Metric
 
 _WIDEST_BLUR = 8.0  # In steps.
+_OUTLINE_SIZE = 1 << 18
 _TRUSTED = 10  # Times the error that is allowed. A lower density is in the far tails.
 
 
 class Sketched:
     """A `Model`. The loose points are summed as they are, and nodes stand for the others."""
 
-    def __init__(self, contents: Contents, metric: Metric, rtol: float, size: float | None) -> None:
+    def __init__(self, contents: Contents, metric: Metric, rtol: float, size: float) -> None:
         self.metric, self.kernel, self._contents, self._rtol = metric, GAUSSIAN, contents, rtol
         self._size = size
         self._loose = [self._estimate(part, metric) for part in contents.tiles.loose]
@@ -34,12 +34,11 @@ class Sketched:
         if len(contents.tiles.keys):
             part, left = self._blurred()
             self._dense = [self._estimate(part, left)]
-            parts.append(part._replace(points=part.points.clip(*contents.box)))
+            some = nodes.thinned(part, _OUTLINE_SIZE)
+            parts.append(some._replace(points=some.points.clip(*contents.box)))
+        corners = Part(contents.box, np.full((2, 1), 1e-30 * contents.total))
         #: For a grid's default limits and its mass, which it gives roughly.
-        self.sample = sample_of(
-            contents, Part.joined([*parts, Part(contents.box, np.full((2, 1), 1e-200))])
-        )
-        self.sample.stated_size = size or contents.total**2 / contents.squares
+        self.sample = contents.sample_of(Part.joined([*parts, corners]), size)
         self._outline = Estimate(self.sample, metric, Settings(GAUSSIAN))
 
     def __reduce__(self) -> tuple[type["Sketched"], tuple[object, ...]]:
@@ -99,11 +98,10 @@ class Sketched:
         return self._far
 
     def _estimate(self, part: Part, metric: Metric, rtol: float | None = None) -> Estimate:
-        return Estimate(
-            sample_of(self._contents, part), metric, Settings(GAUSSIAN, rtol or self._rtol / 4)
-        )
+        settings = Settings(GAUSSIAN, rtol or self._rtol / 4)
+        return Estimate(self._contents.sample_of(part), metric, settings)
 
     def _logs(self, parts: list[Estimate], targets: Cloud) -> Floats:
-        total = self._contents.total
-        logs = [part.at(targets, True) + math.log(part.sample.total / total) for part in parts]
+        whole = math.log(self._contents.total)
+        logs = [part.at(targets, True) + (math.log(part.sample.total) - whole) for part in parts]
         return logs[0] if len(logs) == 1 else np.logaddexp(*logs)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kdefast import _core
-from kdefast.arrays import Floats, Indices, label_rows
+from kdefast.arrays import Flags, Floats, Indices, label_rows
 from kdefast.pairs.lags import Part
 from kdefast.tasks import tracked
 
@@ -27,6 +27,12 @@ def steps_under(longest: Floats) -> Floats:
     """With three bits each, so that their whole multiples are exact."""
     fractions, exponents = np.frexp(longest)
     return np.asarray(np.ldexp(np.floor(8 * fractions) / 8, exponents))
+
+
+def _merged(part: Part) -> Part:
+    labels, rows = label_rows(part.points.T)
+    masses = np.asarray(np.bincount(labels, part.masses()), np.float64)
+    return Part(part.points[rows], masses[:, None])
 
 
 class Tiles(NamedTuple):
@@ -46,6 +52,18 @@ class Tiles(NamedTuple):
     @property
     def side(self) -> int:
         return SIDES[len(self.steps) - 1]
+
+    def is_far(self, points: Floats) -> Flags:
+        """Such points have no tile, however many they are. Equal ones are kept as one."""
+        is_far = np.zeros(len(points), bool)
+        for values, length in zip(points.T, (self.steps * self.side).tolist(), strict=True):
+            is_far |= np.abs(values) >= _FARTHEST * length
+        return is_far
+
+    def with_axes(self, order: list[int]) -> "Tiles":
+        pool = np.ascontiguousarray(self.pool.transpose(0, *np.add(order, 1)))
+        loose = tuple(part._replace(points=part.points.take(order, 1)) for part in self.loose)
+        return Tiles(self.steps[order], self.keys.take(order, 1), pool, loose, self.settled)
 
     def plus_points(self, part: Part) -> "Tiles":
         tiles, size = self, max(1 << 19, self.pool.size)
@@ -79,16 +97,22 @@ class Tiles(NamedTuple):
         if not self.loose:
             return self
         tiles, rest = self._replace(loose=())._spread(Part.joined(self.loose))
-        with np.errstate(over="ignore"):
-            keys = np.floor(rest.points * (1 / (self.steps * self.side)))
+        if (is_far := self.is_far(rest.points)).any():
+            near, far = (rest.subset(np.flatnonzero(flags)) for flags in (~is_far, is_far))
+            rest = near.plus(_merged(far))
+        keys = self._keys_of(rest.points)
         labels, rows = label_rows(keys.T)
         is_full = np.bincount(labels) >= _ENOUGH[len(self.steps) - 1]
-        fresh = keys[rows[is_full & (np.abs(keys[rows]).max(axis=1, initial=0) < _FARTHEST)]]
+        fresh = keys[rows[is_full & ~self.is_far(rest.points[rows])]]
         if len(fresh):
             pool = self._zeros(len(tiles.keys) + len(fresh))
             pool[: len(tiles.keys)] = tiles.pool
             tiles, rest = Tiles(self.steps, np.concatenate([tiles.keys, fresh]), pool)._spread(rest)
         return tiles._with_loose(rest)._replace(settled=len(rest.points))
+
+    def _keys_of(self, points: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            return np.floor(points * (1 / (self.steps * self.side)))
 
     def _spread(self, part: Part) -> tuple["Tiles", Part]:
         """With the points whose tiles are kept, and the other points."""
