@@ -127,6 +127,7 @@ Z = np.random.default_rng(0).normal(size=100_000)
         (np.r_[np.exp(Z), np.zeros(40_000)], "auto", 0.1),
         (np.r_[Z, np.full(40_000, 1e20)], "auto", 0.05),
         (np.round(2 * Z), "auto", 0.01),
+        (np.round(2 * Z) / 30, "auto", 0.01),
         (np.c_[Z * (Z[::-1] > -0.5), np.roll(Z, 1)], "auto", 0.1),
     ],
 )

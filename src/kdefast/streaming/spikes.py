@@ -31,7 +31,7 @@ def find_spikes(nodes: Part, axis: int, step: float, row: float, observation: fl
     around = np.where(indices[found] == peaks[:, None] + offsets, masses[found], 0.0)
 
     is_inner = abs(offsets) <= _REACH
-    level, offsets = around[:, ~is_inner].mean(axis=1), offsets[is_inner]
+    level, offsets = np.median(around[:, ~is_inner], axis=1), offsets[is_inner]
     excess, noise = around[:, is_inner] - level[:, None], np.sqrt(level * row)
     weight = excess.sum(axis=1)
     stands_out = weight > _FEWEST * observation + 6 * len(offsets) ** 0.5 * noise
