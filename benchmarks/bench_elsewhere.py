@@ -60,7 +60,7 @@ def test_epanechnikov(race, job, goal, dims, contender):
     data, h = jobs.data_and_bandwidth(10**5, dims)
     function = {
         "kdefast": lambda: kdefast.KDE(data, h, kernel="epanechnikov").pdf(),
-        "mlpack": lambda: peers.mlpack_epanechnikov(data, h),
+        "mlpack": lambda: peers.mlpack_at(data, data, h, kernel="epanechnikov"),
     }[contender]
     error = race(
         job,

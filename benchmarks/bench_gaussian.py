@@ -16,7 +16,7 @@ GRIDS = [
     ("grid 512^2, flight delays", 2, "flights", 2, 512, ["KDEpy"]),
 ]
 
-SAMPLE_PEERS = {"KDEpy + interp": peers.kdepy_interpolated, "FINUFFT": peers.finufft_at_samples}
+SAMPLE_PEERS = {"KDEpy + interp": peers.kdepy_interpolated, "FINUFFT": peers.finufft_at}
 AT_SAMPLES = [
     ("at the samples, n = 1e6, 1-D", 4, 10**6, 1, ["KDEpy + interp", "FINUFFT"]),
     ("at the samples, n = 1e6, 2-D", 5, 10**6, 2, ["FINUFFT"]),

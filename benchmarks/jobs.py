@@ -56,9 +56,12 @@ def relative_error(data, bandwidth, points, values, kernel="gaussian"):
     return float(abs(values[rows] / exact - 1).max())
 
 
+def nodes_of(axes):
+    return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes))
+
+
 def nodes_and_values(grid):
-    nodes = np.stack(np.meshgrid(*grid.axes, indexing="ij"), axis=-1)
-    return nodes.reshape(-1, len(grid.axes)), grid.values.ravel()
+    return nodes_of(grid.axes), grid.values.ravel()
 
 
 def entrants(table):
