@@ -2,6 +2,7 @@
 
 import operator
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +45,10 @@ class Cloud(NamedTuple):
 
     def centre(self) -> list[float]:
         return [low / 2 + self.high[axis] / 2 for axis, low in enumerate(self.low)]
+
+    def corners(self) -> "Cloud":
+        """Of its box."""
+        return self._replace(points=np.array([*product(*zip(self.low, self.high, strict=True))]))
 
     def is_within(self, low: list[float], high: list[float]) -> bool:
         return all(map(operator.le, low, self.low)) and all(map(operator.le, self.high, high))

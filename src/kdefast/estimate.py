@@ -102,9 +102,9 @@ class Estimate:
         sums = self.sums.sum(self.request(targets, log))[0]
         return self.normalise(sums, self.sample.total, log)
 
-    def on_grid(self, nodes: Cloud, axes: list[Floats], peak: float) -> Floats:
+    def on_grid(self, nodes: Cloud, axes: list[Floats], peak: float | None) -> Floats:
         request = self.request(nodes)
-        request.peak, request.axes = 0.0, axes
+        request.peak, request.axes, request.is_one_of_many = 0.0, axes, peak is not None
         if peak and not self.atol:
             request.peak = math.exp(math.log(peak) - self.log_peak) * self.sample.total
         return self.normalise(self.sums.sum(request)[0], self.sample.total)

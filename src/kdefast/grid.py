@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kdefast import _core
-from kdefast.arrays import Cloud, Floats
+from kdefast.arrays import Cloud, Floats, is_in_box, probe_rows
 from kdefast.axes import choose_axes
 from kdefast.domain import folded
 from kdefast.door.sample import Sample
@@ -78,7 +78,7 @@ def axes_of(model: Model, size: Any, limits: Any) -> tuple[list[NDArray[Any]], l
 def values_on(model: Model, axes: list[Floats]) -> Floats:
     shape = list(map(len, axes))
     if math.prod(shape) * len(shape) <= _SLAB_VALUES:
-        return _slab(model, axes, 0.0).reshape(shape)
+        return _slab(model, axes, None).reshape(shape)
     return _by_slabs(model, axes, shape)
 
 
@@ -91,25 +91,35 @@ def _corners(axes: list[Floats]) -> tuple[list[float], list[float]]:
 
 
 def _by_slabs(model: Model, axes: list[Floats], shape: list[int]) -> Floats:
+    """The fullest slab comes first, as its peak loosens the tolerance for the others."""
+    points = model.sample.cloud.points
+    probe = points[probe_rows(len(points), 256)]
+
+    def part_at(cut: tuple[slice, ...]) -> list[Floats]:
+        return [axis[rows] for axis, rows in zip(axes, cut, strict=True)]
+
+    def fullness(cut: tuple[slice, ...]) -> int:
+        return int(is_in_box(probe, None, *_corners(part_at(cut))).sum())
+
     values, peak = np.empty(shape), 0.0
-    for cut in tracked(list(_slabs(shape, _SLAB_VALUES // len(axes))), "grid"):
-        part = [axis[rows] for axis, rows in zip(axes, cut, strict=True)]
-        found = _slab(model, part, peak)
+    cuts = sorted(_slabs(shape, _SLAB_VALUES // len(axes)), key=fullness, reverse=True)
+    for cut in tracked(cuts, "grid"):
+        found = _slab(model, part_at(cut), peak)
         values[cut] = found.reshape(values[cut].shape)
         peak = max(peak, found.max() / 2)
     return values
 
 
 def _slabs(shape: list[int], nodes: int) -> Iterator[tuple[slice, ...]]:
-    """Boxes of at most so many nodes that tile the grid, the middle first: it has the peak."""
+    """Boxes of at most so many nodes that tile the grid."""
     inner = math.prod(shape[1:])
     rows = max(1, nodes // inner)
-    for start in sorted(range(0, shape[0], rows), key=lambda row: abs(2 * row + rows - shape[0])):
+    for start in range(0, shape[0], rows):
         rest = _slabs(shape[1:], nodes) if inner > nodes else [(slice(None),) * len(shape[1:])]
         yield from ((slice(start, start + rows), *others) for others in rest)
 
 
-def _slab(model: Model, axes: list[Floats], known_peak: float) -> Floats:
+def _slab(model: Model, axes: list[Floats], known_peak: float | None) -> Floats:
     if len(axes) == 1:
         points = axes[0][:, None]
     else:

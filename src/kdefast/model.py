@@ -18,8 +18,8 @@ class Model(Protocol):
     def leaving_one_out(self, log: bool) -> Floats:
         """At each sample, without its row or, if the weights are counts, one copy of it."""
 
-    def on_grid(self, nodes: Cloud, axes: list[Floats], peak: float) -> Floats:
-        """To rtol of the largest value, or of `peak` if that is more."""
+    def on_grid(self, nodes: Cloud, axes: list[Floats], peak: float | None) -> Floats:
+        """To rtol of the largest value. One slab of many has a `peak`, which may be larger."""
 
     def widths(self) -> list[float]:
         """The bandwidth that a grid has to resolve along each axis."""

@@ -135,7 +135,7 @@ class _Partition:
         low = [a if a > b else -np.inf for a, b in zip(core.low, whole.low, strict=True)]
         high = [a if a < b else np.inf for a, b in zip(core.high, whole.high, strict=True)]
         core = Box(core.origin, low, high)
-        return core, _overlap(core, filled)
+        return core, core.overlap(filled)
 
     def _cut_off(self, part: Part, others: Part, box: Box) -> Part:
         """Leave the points outside a box waiting, and return the others of those inside it."""
@@ -157,10 +157,6 @@ class _Partition:
 
     def _within(self, part: Part, box: Box) -> Flags:
         return is_in_box(part.points, self._lags.frame(box.origin), box.low, box.high)
-
-
-def _overlap(a: Box, b: Box) -> Box:
-    return Box(a.origin, list(map(max, a.low, b.low)), list(map(min, a.high, b.high)))
 
 
 def _lower_half(box: Box) -> Box:

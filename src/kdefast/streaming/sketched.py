@@ -61,7 +61,7 @@ class Sketched:
     def leaving_one_out(self, log: bool) -> NoReturn:
         raise ValueError("a sketch does not keep its samples, so it cannot leave one out.")
 
-    def on_grid(self, nodes: Cloud, axes: list[Floats], peak: float) -> Floats:
+    def on_grid(self, nodes: Cloud, axes: list[Floats], peak: float | None) -> Floats:
         return self._mixed(lambda part: part.on_grid(nodes, axes, peak))
 
     def _mixed(self, values_of: Callable[[Estimate], Floats]) -> Floats:

@@ -3,7 +3,7 @@
 import math
 from functools import partial
 
-from kdefast.arrays import Cloud, Floats, Indices
+from kdefast.arrays import Floats, Indices
 from kdefast.sums import costs
 from kdefast.sums.choice import Cheapest
 from kdefast.sums.layout import Layout, find_layout, whole_layout
@@ -58,13 +58,12 @@ class Binned:
         )
 
     def _offer_of(self, mosaic: Mosaic, request: Request, building: float) -> Offer:
-        seconds = (
-            len(request.atol)
-            * mosaic.spline.fields
-            * (building + request.count * mosaic.spline.point_seconds)
-        )
-        if stragglers := mosaic.layout.stragglers:
-            seconds += costs.STRAGGLER * stragglers * request.count / self._sources.count
+        sources, spline, served = self._sources, mosaic.spline, float(request.count)
+        seconds = mosaic.layout.stragglers * costs.STRAGGLER * request.count / sources.count
+        if request.axes and not mosaic.layout.whole:
+            served = min(served, mosaic.volume * request.nodes_in(sources.metric))
+            seconds = mosaic.layout.stragglers * costs.straggler(sources, request)
+        seconds += len(request.atol) * spline.fields * (building + served * spline.point_seconds)
         if not mosaic.sites:
             seconds += self._fallback.choose(request).seconds
         return Offer("binned", seconds, building, partial(self._sum, mosaic), mosaic.describe)
@@ -81,13 +80,10 @@ class Binned:
         sources, pointwise = self._sources, request.is_pointwise
         self._layouts[request.order] = layout
         # A first request pays only for the lattice that it needs; after that, build it all.
-        window: Cloud | None = None
-        if not (
-            layout.is_small or request.is_one_of_many or (pointwise, request.order) in self._built
-        ):
-            window = request.targets
-        sites, volume = [], 0.0
-        for site in layout.sites(sources, window, choices[0].margin):
+        is_repeated = request.is_one_of_many or (pointwise, request.order) in self._built
+        window = None if layout.is_small or is_repeated else request
+        sites, volume, wanted = [], 0.0, layout.sites(sources, window, choices[0].margin)
+        for site in wanted:
             if (volume + site.volume) * choices[-1].density <= choices[-1].most_nodes:
                 sites.append(site)
                 volume += site.volume
@@ -97,13 +93,17 @@ class Binned:
         building = costs.PATCH + volume * spline.volume_seconds + binned * spline.point_seconds
         if len(sites) > 1:
             building += len(sites) * (binned + request.count) * sources.dims * costs.PASSING_OVER
-        mosaic = Mosaic(sources, layout, sites, spline, request.lattice_rtol, window)
+        targets = window.targets if window else None
+        mosaic = Mosaic(sources, layout, sites, spline, request.lattice_rtol, targets)
+        mosaic.is_complete = len(sites) == len(wanted) and (not window or bool(window.axes))
         return self._offer_of(mosaic, request, building)
 
     def _sum(self, mosaic: Mosaic, request: Request) -> Floats:
         sums, doubtful = mosaic.certified(request)
         if len(request.atol) == 1 and mosaic not in self._built.values():
             self._built = self._built | {(request.is_pointwise, request.order): mosaic}
+        if request.axes and doubtful.size == request.count:
+            return self._fallback.sum(request)
         if doubtful.size:
             sums[:, doubtful] = 1.0 if request.log else 0.0
         if request.log:

@@ -126,7 +126,10 @@ def stamp(sources: Sources, request: Request, reach: float) -> float:
     rows = nodes = 1.0
     sides = zip(sources.metric.chords(), request.steps, request.axes or (), strict=True)
     for (chord, step, axis), roundness in zip(sides, (1, math.pi / 4, 2 / 3), strict=False):
-        rows, nodes = nodes, nodes * min(roundness * reach * chord / step, len(axis))
+        rows, nodes = (
+            nodes,
+            nodes * roundness * reach * chord / max(step, reach * chord / len(axis)),
+        )
     return STAMP_POINT + rows * STAMP_ROW + nodes * STAMP_TERM * (1 + sources.kernel.decays)
 
 
@@ -134,6 +137,14 @@ def stamps(sources: Sources, request: Request, reach: float) -> float:
     return (
         STAMPS_CALL + request.count * STAMPS_NODE + sources.count * stamp(sources, request, reach)
     )
+
+
+def straggler(sources: Sources, request: Request) -> float:
+    """A source that no lattice serves."""
+    seconds = STRAGGLER * max(1.0, request.count / sources.count)
+    if request.axes is None:
+        return seconds
+    return min(seconds, stamp(sources, request, sources.kernel.reach(request.rtol / 1000)))
 
 
 def sweep(sources: int, radii: list[float], shape: list[int]) -> float:

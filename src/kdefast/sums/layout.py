@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kdefast.arrays import Cloud, Flags, Floats, probe_rows
+from kdefast.arrays import Flags, Floats, probe_rows
 from kdefast.sums import costs
 from kdefast.sums.metric import Box
 from kdefast.sums.problem import Request, Sources
@@ -33,16 +33,19 @@ class Layout(NamedTuple):
     is_small: bool = False  # Too quickly built to be worth cutting down.
     good_for: float = math.inf  # If its search was cut short, the rival seconds that did that.
 
-    def sites(self, sources: Sources, window: Cloud | None, margin: float) -> list[Site]:
-        """Each serves the targets within the margin of a core, if they are in the window."""
+    def sites(self, sources: Sources, window: Request | None, margin: float) -> list[Site]:
+        """Each serves the targets within the margin of a core: all, or those of one request."""
         cloud, metric, sites = sources.cloud, sources.metric, []
         for core in self.cores:
             served = core.grown(margin)
-            if window is cloud and self.whole:
-                served = core.grown(_HAIR)
-            elif window is not None:
-                served = metric.box_within(window, served).grown(_HAIR)
-            if served.low[0] < served.high[0]:
+            if window and window.targets is cloud and self.whole:
+                served = core
+            elif window and window.axes:
+                served = served.overlap(metric.box(window.targets.corners(), core.origin))
+            elif window:
+                served = metric.box_within(window.targets, served)
+            if all(map(operator.le, served.low, served.high)):
+                served = served.grown(_HAIR)
                 near = core if self.whole else metric.box_within(cloud, served.grown(margin))
                 sites.append(site_of(served, near, margin))
         return sites
@@ -80,15 +83,13 @@ def find_layout(sources: Sources, request: Request, spline: Spline, rival: float
     """
     probe = sources.cloud.points[probe_rows(sources.count, _PROBE_SIZE)]
     each = sources.count / len(probe)
-    straggler = costs.STRAGGLER * max(1.0, request.count / sources.count)
+    straggler = costs.straggler(sources, request)
     if rival == math.inf:
         straggler = max(straggler, 0.02 / sources.count)
     else:
         straggler = min(max(straggler, rival / sources.count), 3 * straggler)
     tries = min(rival, 10 * sources.count * straggler) / costs.LAYOUT / 3
-    search = _Search(
-        sources, spline, _longest_side(sources, request.lattice_rtol), each, straggler, tries
-    )
+    search = _Search(sources, request, spline, each, straggler, tries)
     cover = search.cover(probe, spline.most_nodes / 2)
     return Layout(
         cover.cores, round(cover.outside * each), good_for=rival if search.tries <= 0 else math.inf
@@ -127,19 +128,24 @@ class _Search:
     def __init__(
         self,
         sources: Sources,
+        request: Request,
         spline: Spline,
-        longest: float,
         each: float,
         straggler: float,
         tries: float,
     ) -> None:
         self.tries = tries
-        self._metric, self._spline, self._longest = sources.metric, spline, longest
+        self._metric, self._spline = sources.metric, spline
+        self._longest = _longest_side(sources, request.lattice_rtol)
+        self._volume_seconds = spline.volume_seconds
+        if request.axes:
+            self._volume_seconds += request.nodes_in(sources.metric) * spline.point_seconds
         self._dims = dims = sources.dims
         self._left_out = each * straggler
-        self._in_rim = costs.tree_building(round(each), dims)
+        self._in_rim = self._left_out if request.axes else costs.tree_building(round(each), dims)
         self._binning = each * 2 * costs.stencil(dims, 8)
-        self._per_patch = costs.LAYOUT + 4 * sources.count * dims * costs.PASSING_OVER
+        passed = 2 * (sources.count + max(sources.count, request.count))
+        self._per_patch = costs.LAYOUT + passed * dims * costs.PASSING_OVER
         self._least = self._lattice([0.0] * dims)[0]
 
     def cover(self, probe: Floats, nodes: float) -> Cover:
@@ -216,4 +222,4 @@ class _Search:
     def _lattice(self, sides: list[float]) -> tuple[float, float]:
         """Its seconds and nodes."""
         volume = _volume(sides, 0.0, self._longest)
-        return self._per_patch + volume * self._spline.volume_seconds, volume * self._spline.density
+        return self._per_patch + volume * self._volume_seconds, volume * self._spline.density

@@ -24,6 +24,11 @@ class Box(NamedTuple):
     def grown(self, by: float) -> "Box":
         return Box(self.origin, [a - by for a in self.low], [b + by for b in self.high])
 
+    def overlap(self, other: "Box") -> "Box":
+        """With one that has the same origin."""
+        low, high = map(max, self.low, other.low), map(min, self.high, other.high)
+        return Box(self.origin, list(low), list(high))
+
     def times(self, factor: float) -> "Box":
         return Box(self.origin, [a * factor for a in self.low], [b * factor for b in self.high])
 

@@ -1,6 +1,7 @@
 """A set of lattices, and the values that they can certify."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -30,9 +31,15 @@ class Mosaic:
         """`window` holds the targets that the sites were cut down to, if they were."""
         self.layout, self.sites, self.spline, self.rtol = layout, sites, spline, rtol
         self._window = window and window._replace(points=np.empty(0))  # Only its box is kept.
+        #: Whether a target that it `serves`, but that is on no lattice, is far from every core.
+        self.is_complete = False
         self._sources = sources
         self._kept: list[Patch] | None = None
         self._rim: Rim | None = None
+
+    @property
+    def volume(self) -> float:
+        return sum(site.volume for site in self.sites)
 
     def serves(self, targets: Cloud) -> bool:
         window = self._window
@@ -50,7 +57,7 @@ class Mosaic:
     def describe(self) -> dict[str, object]:
         return {
             "lattices": len(self.sites),
-            "nodes": round(sum(site.volume for site in self.sites) * self.spline.density),
+            "nodes": round(self.volume * self.spline.density),
             "order": self.spline.order,
             "cells_per_bandwidth": round(self.spline.cells, 2),
             "filter": "fft" if self.spline.prefers_fft else "sliding",
@@ -102,16 +109,34 @@ class Mosaic:
             judged = np.maximum(values, 1e-300 * request.log, out=values) + request.beside
         elif atol or request.peak is not None:
             np.maximum(values, 0.0, out=values)
-        if request.peak is not None:
-            largest = values.item(values.argmax())
-            all_served = not math.isnan(largest)
-            largest = largest if all_served else np.fmax.reduce(values)
-            # The spare share moves from each value to the peak, but for a little to divide by.
-            atol += 0.99 * spare * max(request.peak, largest - floor)
-            spare *= 0.01
-            if all_served and floor <= atol:
-                return _NO_ROWS
-        return _doubtful(patches, points, judged, floor, atol, spare)
+        if request.peak is None:
+            return _doubtful(patches, points, judged, floor, atol, spare)
+        return self._against_peak(request, patches, judged, floor)
+
+    def _against_peak(
+        self, request: Request, patches: list[Patch], values: Floats, floor: float
+    ) -> Indices:
+        largest = values.item(values.argmax())
+        all_served = not math.isnan(largest)
+        largest = largest if all_served else np.fmax.reduce(values)
+        peak, spare = max(request.peak or 0.0, largest - floor), SPARE_SHARE * request.rtol
+        # The spare share moves from each value to the peak, but for a little to divide by.
+        atol = request.atol[0] / 2 + 0.99 * spare * peak
+        if floor > atol:
+            floor = max(patch.highest_floor() for patch in patches)
+        if floor <= atol and (all_served or self._filled_in(request, values, peak)):
+            return _NO_ROWS
+        return _doubtful(patches, request.targets.points, values, floor, atol, 0.01 * spare)
+
+    def _filled_in(self, request: Request, values: Floats, peak: float) -> bool:
+        """Off the lattices, the cores add less than any floor, so the stragglers give the sums."""
+        if not (self.is_complete and request.axes):
+            return False
+        rest: Floats | float = 0.0
+        if not self.layout.whole:
+            rest = self.rim().sum(replace(request.with_share(0.5), peak=peak))[0]
+        np.copyto(values, rest, where=np.isnan(values))
+        return True
 
 
 def _gather(

@@ -2,6 +2,7 @@
 
 import math
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,7 +61,6 @@ class Patch:
         self._fields = {}
         for orders, field in fields.items():
             self._fields[orders] = self._view(field, low, high)
-        self._excess: _core.Lattice | None = None
         self._distant = total * spline.beyond_margin + rounding
         #: Bounds the excess error at every target.
         self.floor = self._distant + total * spline.envelope().largest_excess
@@ -81,8 +81,11 @@ class Patch:
 
     def local_floor(self, points: Floats) -> Floats:
         """A tighter bound than `floor`, from the mass near each point; NaN off the lattice."""
-        self._excess = self._excess or self._smooth_masses()
-        return self._excess.gather(points) + self._distant
+        return self._excess[1].gather(points) + self._distant
+
+    def highest_floor(self) -> float:
+        """The most that `local_floor` is anywhere."""
+        return float(self._excess[0].max()) + self._distant
 
     def _view(self, nodes: Floats, low: list[float], high: list[float]) -> _core.Lattice:
         order = self._spline.order
@@ -129,7 +132,8 @@ class Patch:
                 _core.smooth(field, self._shape, axis, spline.taps(order))
         return fields, rounding if rounding <= harmless else 0.0
 
-    def _smooth_masses(self) -> _core.Lattice:
+    @cached_property
+    def _excess(self) -> tuple[Floats, _core.Lattice]:
         """Per block, the sum over the sources of ``prod(kernel + excess) - prod(kernel)``."""
         spline, envelope = self._spline, self._spline.envelope()
         shape = [length // spline.block for length in self._shape]
@@ -144,7 +148,7 @@ class Patch:
         # A point lies between the middle two nodes of its stencil.
         corner = [(corner - spline.order // 2 + 1) / spline.block for corner in self._corner]
         high = [length - 1e-6 for length in shape]
-        return _core.Lattice(excess, shape, 1, frame, corner, [0.0] * len(shape), high)
+        return excess, _core.Lattice(excess, shape, 1, frame, corner, [0.0] * len(shape), high)
 
 
 def _smooth_by_fft(nodes: Floats, spectrum: NDArray[np.complex128], reach: int) -> None:

@@ -98,6 +98,11 @@ class Request:
         """Of a grid. An axis of one node has the step zero."""
         return [(a.item(-1) - a.item(0)) / max(len(a) - 1, 1) for a in self.axes or ()]
 
+    def nodes_in(self, metric: Metric) -> float:
+        """About how many of a grid's nodes are in a cube of one bandwidth."""
+        sides = zip(metric.chords(), self.steps, self.axes or (), strict=True)
+        return math.prod(chord / 2 / max(step, chord / len(axis)) for chord, step, axis in sides)
+
     def unevenness(self, units: list[float]) -> float:
         """How far rounding has moved a grid's nodes, added over the axes in a unit for each."""
         total = 0.0

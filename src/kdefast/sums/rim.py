@@ -31,7 +31,7 @@ class Rim:
         sums, good = request.zeros(), clearance > _NEAREST**2
         rows = np.flatnonzero(good)
         if rows.size:
-            sums[:, rows] = self._sum(request.subset(rows))
+            sums[:, rows] = self.sum(request.subset(rows))
         with np.errstate(divide="ignore"):
             atols = request.effective_atol(self._sources)
             for values, atol, total in zip(sums, atols, self._sources.totals, strict=False):
@@ -44,7 +44,7 @@ class Rim:
                 )
         return sums, good
 
-    def _sum(self, request: Request) -> Floats:
+    def sum(self, request: Request) -> Floats:
         """Over the stragglers, to what the cores leave of the tolerance."""
         rows, sums = self._found = self._found or self._find()
         if sums is None:

@@ -54,7 +54,7 @@ class Balloon:
     def leaving_one_out(self, log: bool) -> NoReturn:
         raise NotImplementedError('leave_one_out is not available with kind="balloon".')
 
-    def on_grid(self, nodes: Cloud, axes: list[Floats], peak: float) -> Floats:
+    def on_grid(self, nodes: Cloud, axes: list[Floats], peak: float | None) -> Floats:
         return self.at(nodes, False)
 
     def widths(self) -> list[float]:

@@ -32,7 +32,7 @@ class Carried:
     def leaving_one_out(self, log: bool) -> Floats:
         return self._carried(self.sample.cloud, lambda _: self.inner.leaving_one_out(True), log)
 
-    def on_grid(self, nodes: Cloud, axes: list[Floats], peak: float) -> Floats:
+    def on_grid(self, nodes: Cloud, axes: list[Floats], peak: float | None) -> Floats:
         return self.at(nodes, False)
 
     def widths(self) -> list[float]:
