@@ -6,8 +6,9 @@ import numpy as np
 from numpy.random import Generator
 
 from kdefast import _core
-from kdefast.arrays import Cloud, Floats, take_rows
+from kdefast.arrays import Cloud, Floats, Indices, take_rows
 from kdefast.domain import folded, inside
+from kdefast.door.sample import Sample
 from kdefast.estimate import Estimate
 from kdefast.kernels import GAUSSIAN, KERNELS, Kernel
 
@@ -35,14 +36,22 @@ def draw(estimate: Estimate, count: int, rng: Generator) -> Floats:
 
 def _plain(estimate: Estimate, count: int, rng: Generator) -> Cloud:
     sample, dims = estimate.sample, len(estimate.metric.scales)
-    shares = None if sample.weights is None else sample.weights[:, 0] / sample.total
-    rows = rng.choice(len(sample.cloud.points), count, p=shares)
+    rows = _rows(sample, count, rng)
     frame = _core.Frame([0.0] * dims, estimate.metric.root().ravel().tolist())
     moves = Cloud.image_of(_from_kernel(estimate.kernel, count, dims, rng), frame).points
     if estimate.factors is not None:
         moves *= estimate.factors[rows, None]
     moves += take_rows(sample.cloud.points, rows)
     return Cloud.of(moves)
+
+
+def _rows(sample: Sample, count: int, rng: Generator) -> Indices:
+    if sample.weights is None:
+        return rng.choice(len(sample.cloud.points), count)
+    # In order, the searches stay in the cache: several times quicker than `choice` with weights.
+    running = np.cumsum(sample.weights)
+    rows = running[:-1].searchsorted(np.sort(rng.random(count)) * running[-1], "right")
+    return rng.permutation(rows)
 
 
 def _from_kernel(kernel: Kernel, count: int, dims: int, rng: Generator) -> Floats:

@@ -55,7 +55,7 @@ class Sample:
         weights = None if self.weights is None else self.weights[rows]
         total = float(len(rows) if weights is None else weights.sum())
         size = self.stated_size and self.stated_size * total / self.total
-        kept = Rows(Cloud.of(self.cloud.points[rows]), None, self.rows.schema, len(rows))
+        kept = Rows(self.cloud.subset(rows), None, self.rows.schema, len(rows))
         return Sample(kept, weights, self.unit, total, size, self.domain)
 
     def moved(self, cloud: Cloud) -> "Sample":

@@ -72,7 +72,7 @@ def column_names(given: Any) -> tuple[Hashable, ...] | None:
 
 
 def is_frame(given: Any) -> bool:
-    return hasattr(given, "columns") and hasattr(given, "dtypes")
+    return hasattr(given, "columns") and hasattr(type(given), "dtypes")
 
 
 def series_of(frame: Any) -> list[Any]:

@@ -94,15 +94,17 @@ class BinnedPairs:
 
     def _range_to_serve(self, whitening: Floats, cells: float) -> tuple[float, float]:
         """How many times narrower and wider than the Gaussian in hand."""
-        cloud = self._cloud
+        cloud, plain = self._cloud, Lags(cells * whitening, 0)
+        nodes, count = plain.nodes(plain.box(cloud, cloud.centre())), len(cloud.points)
         if self._dims == 1 and not self._tables:
             # Beside another pass over much data, more nodes cost little.
-            return 4 * min(max(len(cloud.points) / 1e5, 1.0), 100.0), 1.5
-        if self._dims == 3:  # Where nodes outweigh the pass, a second table costs less.
-            plain = Lags(cells * whitening, 0)
-            is_large = plain.nodes(plain.box(cloud, cloud.centre())) > 1e5 + len(cloud.points) / 2
-            return (1.25, 1.15) if is_large else (1.5, 1.5)
-        return (4.0, 3.0) if self._dims == 1 else (2.0, 2.0)
+            return min(max(count / 25 / max(nodes, 1e3), 4.0), 400.0), 1.5
+        if self._dims == 1:
+            return 4.0, 3.0
+        # Where nodes outweigh the pass, a second table costs less.
+        if self._dims == 2:
+            return (1.25, 2.0) if nodes > 2e4 + count / 4 else (2.0, 2.0)
+        return (1.25, 1.15) if nodes > 1e5 + count / 2 else (1.5, 1.5)
 
 
 @cache

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kdefast import _core
-from kdefast.arrays import Cloud, Floats, Indices
+from kdefast.arrays import Cloud, Floats, Indices, take_rows
 from kdefast.sums.metric import Box
 from kdefast.sums.spline import spline_spectrum
 
@@ -39,7 +39,8 @@ class Part(NamedTuple):
         return cls(points, np.concatenate([part.masses() for part in parts])[:, None])
 
     def subset(self, rows: Indices) -> "Part":
-        return Part(self.points[rows], None if self.weights is None else self.weights[rows])
+        weights = None if self.weights is None else take_rows(self.weights, rows)
+        return Part(take_rows(self.points, rows), weights)
 
     def plus(self, other: "Part") -> "Part":
         return Part.joined([self, other])

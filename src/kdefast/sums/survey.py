@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import numpy as np
+
 from kdefast import _core
 from kdefast.arrays import Cloud, Floats, probe_rows
 from kdefast.kernels import KERNELS
@@ -33,15 +35,19 @@ def survey(sources: Sources, request: Request) -> Survey:
     some = cloud.points[probe_rows(sources.count, 256)]
     at = targets[probe_rows(len(targets), 48)]
 
-    def share_within(radius: float, at: Floats) -> float:
+    def shares_within(radius: float, at: Floats) -> Floats:
         counts = KERNELS["uniform"].sums(sources.metric.widened(radius), some, None, at)
-        return float(counts.sum()) / (len(some) * len(at))
+        return counts.ravel() / len(some)
 
-    share = share_within(reach, at)
-    if share == 0 and sources.kernel.decays:  # Far targets still need the data's near side.
-        share = share_within(reach, some[::8])
+    shares = shares_within(reach, at)
+    share = float(shares.sum()) / len(at)
+    if sources.kernel.decays and 2 * np.count_nonzero(shares) < len(at):
+        # Far targets still need the data's near side.
+        share = max(share, float(shares_within(reach, some[::8]).mean()) - 1 / len(some))
     share = min(1.0, share + 1 / sources.count)
-    tied = share_within(1e-9, at) if sources.count > 4 * _core.BLOCK_SIZE else 0.0
+    tied = 0.0
+    if sources.count > 4 * _core.BLOCK_SIZE:
+        tied = float(shares_within(1e-9, at).sum()) / len(at)
 
     crowding = 0.0
     few = Cloud.of(some[::16])
