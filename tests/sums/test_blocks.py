@@ -4,7 +4,8 @@ import pytest
 from contract import assert_within, check_grid
 
 import kdefast
-from kdefast.sums import blocks, cells, rim
+from kdefast.sums import blocks, rim
+from kdefast.sums.tree import Tree
 
 
 @pytest.fixture
@@ -52,10 +53,11 @@ def test_a_kde_keeps_one_tree(sizes):
 
 
 def test_cells_add_up_over_batches(monkeypatch):
-    monkeypatch.setattr(cells, "_BATCH", 3000)
-    data, weights = np.random.default_rng(0).random((2, 20_000))
-    grid = kdefast.density(data, 0.1, size=300, kernel="epanechnikov", weights=weights)
-    check_grid(grid, data, 0.1, 1e-6, "epanechnikov", weights)
+    monkeypatch.delattr(Tree, "_prepare")
+    data, weights = np.random.default_rng(0).random((2, 100_000))
+    options = {"kernel": "epanechnikov", "weights": weights, "rtol": 1e-10}
+    grid = kdefast.density(data, 0.1, size=30, **options)
+    check_grid(grid, data, 0.1, **options)
 
 
 def test_the_rim_is_found_over_batches(monkeypatch):

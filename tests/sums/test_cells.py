@@ -14,6 +14,7 @@ from kdefast.sums.choice import Cheapest
 @pytest.fixture(autouse=True)
 def always_by_cells(monkeypatch):
     monkeypatch.setattr(costs, "cells", lambda *_: 0.0)
+    monkeypatch.setattr(costs, "PLANNING", 0.0)
     monkeypatch.setattr(costs, "CELLS_CALL", 0.0)
 
 

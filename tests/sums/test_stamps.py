@@ -16,6 +16,7 @@ from kdefast.sums.tree import Tree
 def always_stamp(monkeypatch):
     monkeypatch.setattr(costs, "stamps", lambda *_: -1.0)
     monkeypatch.setattr(costs, "STAMPS_CALL", -1.0)
+    monkeypatch.setattr(costs, "PLANNING", 0.0)
 
 
 def check_every_node(found, data, bandwidth, kernel="gaussian", weights=None, rtol=1e-6):

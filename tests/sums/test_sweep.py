@@ -14,6 +14,7 @@ from kdefast.sums.tree import Tree
 @pytest.fixture(autouse=True)
 def always_sweep(monkeypatch):
     monkeypatch.setattr(costs, "sweep", lambda *_: 0.0)
+    monkeypatch.setattr(costs, "PLANNING", 0.0)
 
 
 @pytest.mark.parametrize("kernel", POWERS)

@@ -29,7 +29,6 @@ FOURTH_DERIVATIVES = {
 }
 _STEEPEST = 2.1  # Of any profile's slope.
 _MOST_CELLS = 2e6
-_BATCH = 1 << 26  # Sources binned at a time, which bounds the rounding however many there are.
 # At these places, a cubic through a function on [0, w] errs by w^4 / 3072 of that derivative.
 _PLACES = (1 + np.cos(np.pi * (np.arange(4) + 0.5) / 4)) / 2
 _TO_POWERS = np.linalg.inv(np.vander(_PLACES, increasing=True))
@@ -40,6 +39,7 @@ class _Layout(NamedTuple):
     radius: float  # The bandwidth, in cells.
     reach: int  # The cells on each side of a node that count.
     cells: int  # In all.
+    batch: int  # Sources binned at a time, which bounds the rounding however many there are.
 
 
 class Cells:
@@ -56,7 +56,8 @@ class Cells:
         fineness = (FOURTH_DERIVATIVES[kernel.name] / 3072 / (request.rtol / 64)) ** 0.25
         split = max(1, math.ceil(fineness / radius))
         reach = math.floor(split * radius * kernel.reach(request.rtol * 1e-4)) + 2
-        layout = _Layout(split, split * radius, reach, (request.count - 1) * split + 2 * reach)
+        cells, batch = (request.count - 1) * split + 2 * reach, int(request.rtol / 16 * 2.0**52)
+        layout = _Layout(split, split * radius, reach, cells, max(batch, cells, 1 << 12))
         if layout.cells > _MOST_CELLS:
             return None
         seconds = costs.cells(self._sources.count, layout.cells, request.count * 2 * reach)
@@ -65,7 +66,7 @@ class Cells:
     def _sum(self, layout: _Layout, request: Request) -> Floats:
         """The cells' values if their error is within the tolerance, and otherwise the tree's."""
         sources, (_, (low,), (high,)) = self._sources, request.targets
-        split, radius, reach, count = layout
+        split, radius, reach, count, _ = layout
         # In bandwidths: the nodes are even, and sources are placed, only to a few ulps.
         slack = request.unevenness(sources.metric.scales) + 16 * math.ulp(count) / radius
         is_sheer = sources.kernel.name == "uniform"
@@ -99,18 +100,18 @@ class Cells:
         points, weights = self._sources.cloud.points, self._sources.weights
 
         def of_batch(first: int) -> Floats:
-            rows = slice(first, first + _BATCH)
+            rows = slice(first, first + layout.batch)
             some = None if weights is None else weights[rows]
             return _core.cell_moments(points[rows], some, frame, layout.reach, layout.cells, starts)
 
-        return sum(map(of_batch, range(_BATCH, len(points), _BATCH)), of_batch(0))
+        return sum(map(of_batch, range(layout.batch, len(points), layout.batch)), of_batch(0))
 
     def _error(self, layout: _Layout, moments: Floats, slack: float) -> float:
         sources, kernel, window = self._sources, self._sources.kernel, 2 * layout.reach
         running = np.concatenate([[0.0], np.einsum("cp->c", moments[:, :, 0]).cumsum()])
         weight = float((running[window:] - running[:-window]).max())
         fitting = FOURTH_DERIVATIVES[kernel.name] / 3072 / layout.radius**4
-        additions = min(sources.count, _BATCH) + sources.count // _BATCH
+        additions = min(sources.count, layout.batch) + sources.count // layout.batch
         rounding = 2.0**-52 * (additions + 100 * window)  # Tied points all round one way.
         beyond = sources.totals[0] * math.exp(-layout.reach / layout.radius) * kernel.decays
         return weight * (fitting + _STEEPEST * slack + rounding) + beyond

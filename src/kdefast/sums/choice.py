@@ -31,6 +31,8 @@ class Cheapest:
                 offers.append(offer)
                 if (price := self._price(offer)) <= to_beat:
                     best, to_beat = offer, price
+            if to_beat + self._credit < costs.PLANNING / 2:
+                return best
         if len(offers) == 1 or to_beat + self._credit < costs.PLANNING:
             return best
         offers.sort(key=attrgetter("refining"))

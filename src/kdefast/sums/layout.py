@@ -37,18 +37,24 @@ class Layout(NamedTuple):
         """Each serves the targets within the margin of a core: all, or those of one request."""
         cloud, metric, sites = sources.cloud, sources.metric, []
         for core in self.cores:
-            served = core.grown(margin)
-            if window and window.targets is cloud and self.whole:
-                served = core
-            elif window and window.axes:
-                served = served.overlap(metric.box(window.targets.corners(), core.origin))
-            elif window:
-                served = metric.box_within(window.targets, served)
-            if all(map(operator.le, served.low, served.high)):
-                served = served.grown(_HAIR)
+            if served := self._served(sources, core, window, margin):
                 near = core if self.whole else metric.box_within(cloud, served.grown(margin))
                 sites.append(site_of(served, near, margin))
         return sites
+
+    def _served(
+        self, sources: Sources, core: Box, window: Request | None, margin: float
+    ) -> Box | None:
+        if window is None:
+            return core.grown(margin)
+        if window.targets is sources.cloud and self.whole:
+            return core.grown(_HAIR)
+        metric, near = sources.metric, core.grown(margin)
+        if window.axes:
+            served = near.overlap(metric.box(window.targets.corners(), core.origin))
+        else:
+            served = metric.box_within(window.targets, near)
+        return served.grown(_HAIR) if all(map(operator.le, served.low, served.high)) else None
 
 
 def site_of(served: Box, sources: Box, margin: float) -> Site:

@@ -107,8 +107,11 @@ class Request:
         """How far rounding has moved a grid's nodes, added over the axes in a unit for each."""
         total = 0.0
         for nodes, step, unit in zip(self.axes or (), self.steps, units, strict=True):
-            moved = abs(nodes - nodes[0] - step * np.arange(len(nodes))).max()
-            total += float(moved + 16 * math.ulp(step * len(nodes))) / unit
+            moves = np.arange(len(nodes), dtype=np.float64)
+            moves *= step
+            moves -= nodes - nodes[0]
+            (low,), (high,) = _core.extent(moves[:, None])
+            total += (max(-low, high) + 16 * math.ulp(step * len(nodes))) / unit
         return total
 
     def subset(self, rows: Indices) -> "Request":

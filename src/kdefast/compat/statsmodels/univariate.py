@@ -199,9 +199,10 @@ class KDEUnivariate(_Peer):
         # Rows without weight are not in the estimate, but the grid covers them too.
         _, (low,), (high,) = estimate.sample.cloud if shares is None else Cloud.of(data[:, None])
         support = np.linspace(low - cut * h, high + cut * h, count)
-        request = estimate.request(Cloud.of(support[:, None]))
-        request.peak = 0.0 if fft else None
-        self.density = estimate.normalise(estimate.sums.sum(request)[0], estimate.sample.total)
+        nodes = Cloud.of(support[:, None])
+        self.density = (
+            estimate.on_grid(nodes, [support], None) if fft else estimate.at(nodes, False)
+        )
 
         if weights is not None:
             shape.weights = np.asarray(weights) / np.sum(weights)
