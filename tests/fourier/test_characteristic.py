@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import numpy as np
 import oracle
 import pytest
@@ -7,6 +9,7 @@ from scipy import special
 
 from kdefast import KDE
 from kdefast.fourier import exponentials
+from kdefast.fourier.waves import plane_wave
 
 
 def empirical(data, t, weights=None):
@@ -92,3 +95,31 @@ def test_shapes_offsets_and_periods():
     for kde in circle, KDE([0.3], 1, bounds=(0, None)):
         with pytest.raises(NotImplementedError, match="not available with bounds"):
             kde.characteristic_function(0.5)
+
+
+@pytest.mark.parametrize("kernel", ["uniform", "epanechnikov", "tricube"])
+@pytest.mark.parametrize("dims", [65, 200, 400])
+def test_compact_kernels_serve_in_many_dimensions(kernel, dims):
+    t = np.outer([0, 0.03, 5, 30, 1e3], np.eye(dims)[0])
+    found = KDE(np.zeros((1, dims)), 1, kernel=kernel, rtol=1e-8).characteristic_function(t)
+    # The series of hyp0f1, with the moments of r^2 under (1 - r^a)^b as beta functions.
+    a, b = {"uniform": (2, 0), "epanechnikov": (2, 1), "tricube": (3, 3)}[kernel]
+    k = np.arange(60)
+    moments = special.beta((dims + 2 * k) / a, b + 1) / special.beta(dims / a, b + 1)
+    terms = (-(t[:-1, :1] ** 2) / 4) ** k / special.factorial(k) / special.poch(dims / 2, k)
+    assert_allclose(found, [*(terms @ moments), 0], atol=1e-8, rtol=0)
+
+
+def test_a_narrow_band_of_high_frequencies_does_not_meet_every_point(monkeypatch):
+    monkeypatch.delattr(exponentials, "_direct")
+    data, t = np.random.default_rng(0).normal(size=5000), 1e6 + np.linspace(0, 1, 2000)
+    found = KDE(data, 1e-12).characteristic_function(t)[::200]
+    assert_allclose(found, empirical(data[:, None], t[::200, None]), atol=1e-6, rtol=0)
+
+
+def test_a_huge_angle_loses_no_digits():
+    t, place = np.random.default_rng(0).normal(size=(20, 2)), np.array([1e15 / 3, -1e18 / 7])
+    pi = Fraction("3.14159265358979323846264338327950288419716939937510")
+    exact = [sum(Fraction(a) * Fraction(b) for a, b in zip(row, place, strict=True)) for row in t]
+    angles = np.array([float(angle % (2 * pi)) for angle in exact])
+    assert_allclose(plane_wave(t, place), np.exp(1j * angles), atol=1e-13, rtol=0)

@@ -8,7 +8,7 @@ from kdefast.arrays import Cloud, Complexes
 from kdefast.estimate import Estimate
 from kdefast.fourier.exponentials import exponential_sums
 from kdefast.fourier.kernels import kernel_transform
-from kdefast.fourier.lattice import phases
+from kdefast.fourier.waves import plane_wave
 
 
 def characteristic(estimate: Estimate, frequencies: Cloud) -> Complexes:
@@ -25,7 +25,7 @@ def characteristic(estimate: Estimate, frequencies: Cloud) -> Complexes:
         sums = exponential_sums(sample.cloud, weights, some, 2 * share)
         values[rows] = damping[rows] * sums / sample.total
         if (zero := sample.rows.schema.zero()).any():
-            values[rows] *= phases(some.points, zero)
+            values[rows] *= plane_wave(some.points, zero)
     return values
 
 

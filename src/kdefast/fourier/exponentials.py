@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from kdefast.arrays import Cloud, Complexes, Flags, Floats, Indices, is_in_box, probe_rows
-from kdefast.fourier.lattice import Transform, phases
+from kdefast.fourier.lattice import MOST_NODES, cheapest_transform
+from kdefast.fourier.waves import plane_wave
 from kdefast.tasks import tracked
 
 Weights = Floats | Complexes | None
@@ -14,7 +15,7 @@ _TIGHTEST = 1e-12  # Below this tolerance, sums are direct.
 _TERM_SECONDS = 1.5e-8
 _SPLIT_SECONDS, _SPLIT_ROW_SECONDS = 3e-3, 2e-8  # A job that takes less is not worth splitting.
 _TERMS_AT_ONCE = 1 << 16
-_MOST_NODES = 3e7
+_WAVE_SECONDS = 1e-7  # For a coordinate, in `plane_wave`.
 
 
 def exponential_sums(
@@ -27,9 +28,16 @@ def exponential_sums(
     count, wanted = len(points.points), len(frequencies.points)
     if len(points.low) > 3 or tolerance < _TIGHTEST:
         return _direct(points, weights, frequencies.points)
-    transform, direct = Transform(points, frequencies, tolerance), _TERM_SECONDS * count * wanted
-    least = min(direct, transform.seconds() if transform.nodes < _MOST_NODES else math.inf)
+    transform = cheapest_transform(points, frequencies, tolerance)
+    direct = _TERM_SECONDS * count * wanted
+    least = min(direct, transform.seconds() if transform.nodes < MOST_NODES else math.inf)
     if least > _SPLIT_SECONDS + _SPLIT_ROW_SECONDS * (count + wanted):
+        carrier = _carrier(frequencies)
+        if carrier.any() and least > _WAVE_SECONDS * points.points.size:
+            waves = plane_wave(points.points, carrier)
+            modulated = waves if weights is None else waves * weights
+            offsets = Cloud.of(frequencies.points - carrier)
+            return exponential_sums(points, modulated, offsets, tolerance)
         if bands := _bands(frequencies):
             sums = np.empty(wanted, complex)
             for rows in bands:
@@ -44,6 +52,13 @@ def exponential_sums(
     if least == direct:
         return _direct(points, weights, frequencies.points)
     return transform.sums(weights)
+
+
+def _carrier(frequencies: Cloud) -> Floats:
+    """The centre, on each axis where it is so far from zero that subtracting it is exact."""
+    centre = np.array(frequencies.centre())
+    halves = np.array(frequencies.high) / 2 - np.array(frequencies.low) / 2
+    return np.where(abs(centre) / 4 > halves, centre, 0.0)
 
 
 def _bands(frequencies: Cloud) -> list[Indices]:
@@ -74,8 +89,8 @@ def _groups(points: Cloud, frequencies: Cloud, must: bool) -> list[Indices]:
 def _rows_of(*flags: Flags) -> list[Indices]:
     """Those of each set of flags, and those of none, unless that splits nothing."""
     groups = map(np.flatnonzero, (*flags, ~np.any(flags, axis=0)))
-    found = [rows for rows in groups if rows.size]
-    return found if len(found) > 1 else []
+    filled = [rows for rows in groups if rows.size]
+    return filled if len(filled) > 1 else []
 
 
 def _direct(points: Cloud, weights: Weights, frequencies: Floats) -> Complexes:
@@ -90,7 +105,7 @@ def _direct(points: Cloud, weights: Weights, frequencies: Floats) -> Complexes:
             angles = np.einsum("ma,na->mn", frequencies[rows], offsets)
             sums[rows] += np.einsum("mn,n", np.cos(angles), some)
             sums[rows] += 1j * np.einsum("mn,n", np.sin(angles), some)
-    return sums * phases(frequencies, origin)
+    return sums * plane_wave(frequencies, origin)
 
 
 def sums_along_line(

@@ -7,18 +7,20 @@ import numpy as np
 
 from kdefast import _core
 from kdefast.arrays import Cloud, Complexes, Floats
+from kdefast.fourier.waves import plane_wave
 from kdefast.sums import costs
 from kdefast.sums.spline import spline_spectrum
 
+MOST_NODES = 3e7
 _FFT_SECONDS = 1.5e-8  # For a node of the transform.
 
 
 class Transform:
     """For the sums of ``w exp(i t . x)``, within `tolerance` times the sum of the abs(w)."""
 
-    def __init__(self, points: Cloud, frequencies: Cloud, tolerance: float) -> None:
+    def __init__(self, points: Cloud, frequencies: Cloud, tolerance: float, order: int) -> None:
         dims, self._points, self._frequencies = len(points.low), points, frequencies
-        self._order = 12 if dims == 3 or tolerance < 1e-7 else 8
+        self._order = order
         # These are the highest frequencies, in cycles a cell, that each of the two stages meets.
         first = _highest(self._order, tolerance / (8 * dims))
         gain = float(spline_spectrum(self._order, np.array(first))) ** -dims
@@ -55,7 +57,7 @@ class Transform:
             for part in (table.real, table.imag)
         )
         blurs = spline_spectrum(self._order, t / (2 * math.pi * self._per_step)).prod(axis=1)
-        return np.asarray((real + 1j * imaginary) / blurs * phases(t, self._centre))
+        return np.asarray((real + 1j * imaginary) / blurs * plane_wave(t, self._centre))
 
     def _along(
         self, axis: int, side: int, table: Floats | Complexes
@@ -92,13 +94,11 @@ class Transform:
         return _core.Lattice(nodes.ravel(), nodes.shape, self._order, frame, corner, low, high)
 
 
-def phases(frequencies: Floats, place: Floats) -> Complexes:
-    """``exp(i t . place)``. Far from zero, the product needs more digits than its factors have."""
-    angles = np.einsum("ma,a->m", frequencies, place)
-    if np.abs(angles).max() > 1e3:
-        wide = (frequencies.astype(np.longdouble) * place).sum(axis=1)
-        angles = np.fmod(wide, 8 * np.arctan(np.longdouble(1))).astype(np.float64)
-    return np.asarray(np.exp(1j * angles))
+def cheapest_transform(points: Cloud, frequencies: Cloud, tolerance: float) -> Transform:
+    """A spline of a higher order needs fewer nodes, and costs more for each point."""
+    orders = (12,) if tolerance < 1e-7 else (8, 12)
+    plans = (Transform(points, frequencies, tolerance, order) for order in orders)
+    return min(plans, key=lambda plan: (plan.nodes >= MOST_NODES, plan.seconds()))
 
 
 @cache
