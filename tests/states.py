@@ -40,7 +40,14 @@ def matrix_of(wave, y):
 def characteristic_of(wave):
     def at(mu, nu):
         y = np.linspace(-9, 9, 181)
-        mu, nu = np.asarray(mu)[..., None], np.asarray(nu)[..., None]
-        return np.trapezoid(wave(y + nu / 2) * wave(y - nu / 2).conj() * np.exp(1j * mu * y), y)
+        (mus, rows), (nus, columns) = (np.unique(each, return_inverse=True) for each in (mu, nu))
+        products = wave(y[:, None] + nus / 2) * wave(y[:, None] - nus / 2).conj()
+        table = np.exp(1j * np.outer(mus, y)) @ products * (y[1] - y[0])
+        return table[rows, columns].reshape(np.shape(mu))
 
     return at
+
+
+def displaced(phases, q, rng):
+    """One quadrature for each phase, of the coherent state at (q, 0)."""
+    return rng.normal(q * np.cos(phases), 0.5**0.5)

@@ -107,3 +107,41 @@ def test_noise_that_cannot_be_undone_is_refused(noise, error, message):
     rng = np.random.default_rng(0)
     with pytest.raises(error, match=message):
         deconvolve(0.3 * rng.normal(size=10_000) + rng.uniform(-1.5, 1.5, 10_000), noise)
+
+
+@pytest.mark.parametrize("noise", [None, stats.norm(0, 0.1), stats.laplace(0, 0.07)])
+def test_evenly_spaced_peaks_survive(noise):
+    rng = np.random.default_rng(0)
+    data = rng.normal(rng.poisson(10, 50_000), 0.1) + (noise.rvs(50_000, rng) if noise else 0)
+    grid, counts = deconvolve(data, noise, size=2001, limits=(0, 25)), np.arange(30)
+    (x,) = grid.axes
+    truth = stats.norm.pdf(x[:, None], counts, 0.1) @ stats.poisson.pmf(counts, 10)
+    assert np.trapezoid(abs(grid.values - truth), x) < 0.15
+
+
+@pytest.mark.parametrize("noise", [None, stats.norm(0, 0.3)])
+def test_a_few_ties_count_as_sampling_error_and_many_are_refused(noise):
+    rng = np.random.default_rng(0)
+    data = two_modes(rng, 10_000) + (noise.rvs(10_000, rng) if noise else 0)
+    for tied in np.r_[data, np.zeros(300)], data.clip(-2.1, 2.1), data[:2000].repeat(20):
+        assert squared_error(deconvolve(tied, noise, **WINDOW)) < 0.005
+    with pytest.raises(ValueError, match="33% of the data is tied"):
+        deconvolve(np.r_[data, np.zeros(5000)], noise)
+
+
+def test_wide_noise_is_refused_for_a_small_sample_too():
+    with pytest.raises(ValueError, match="sharper than the noise"):
+        deconvolve(np.random.default_rng(0).normal(0, 1.1, 200), stats.norm(0, 2))
+
+
+@pytest.mark.parametrize("cutoff", [0, -1, True, 1e9, np.timedelta64(1, "D")])
+def test_a_cutoff_is_a_frequency(cutoff):
+    with pytest.raises((TypeError, ValueError), match=r"^cutoff (?!.*length)"):
+        deconvolve(np.arange(9).astype("M8[D]"), None, cutoff=cutoff)
+
+
+@pytest.mark.skipif(not hasattr(stats, "Normal"), reason="it came with SciPy 1.15")
+def test_scipys_newer_normal_serves():
+    data = np.random.default_rng(0).normal(size=500)
+    grids = [deconvolve(data, noise) for noise in (stats.Normal(sigma=0.5), stats.norm(0, 0.5))]
+    assert_allclose(grids[0].values, grids[1].values)

@@ -18,7 +18,10 @@ def read_noise(given: Any) -> Noise:
     if given is None:
         return lambda t: np.ones(t.shape, complex)
     if hasattr(given, "dist") and hasattr(given, "std"):
-        return _of_distribution(given)
+        return _of_distribution(given.dist.name, given.mean(), given.std())
+    if hasattr(given, "standard_deviation"):  # Such as scipy.stats.Normal(sigma=0.5).
+        name = "norm" if type(given).__name__ in ("Normal", "StandardNormal") else str(given)
+        return _of_distribution(name, given.mean(), given.standard_deviation())
     if not callable(given) or hasattr(given, "pdf"):
         raise TypeError(
             "noise must be a frozen distribution such as scipy.stats.norm(scale=0.5), or a "
@@ -41,14 +44,20 @@ def read_noise(given: Any) -> Noise:
     return checked
 
 
-def _of_distribution(given: Any) -> Noise:
-    if (name := given.dist.name) not in _SHAPES:
+def split_mean(noise: Noise, step: float) -> tuple[float, Noise]:
+    """The noise's mean, and the noise less that. `step` is a low frequency for the data."""
+    slow = 1e-9 * step
+    mean = float(np.angle(noise(np.array([slow]))[0]) / slow)
+    return mean, lambda t: np.asarray(noise(t) * np.exp(-1j * mean * t))
+
+
+def _of_distribution(name: str, mean: Any, deviation: Any) -> Noise:
+    if name not in _SHAPES:
         reason = "Its transform has zeros, where the data says nothing. " * (name == "uniform")
         raise ValueError(
             f"noise may be a normal or a Laplace distribution, but this is {name}. {reason}For "
             "another, pass its characteristic function."
         )
-    mean, deviation = given.mean(), given.std()
     if np.ndim(deviation) or np.ndim(mean) or not np.isfinite([mean, deviation]).all():
         raise ValueError("noise must have one finite mean and one positive scale for all the data.")
     return lambda t: np.asarray(_SHAPES[name](deviation * t) * np.exp(1j * mean * t))

@@ -1,37 +1,40 @@
 """An empirical characteristic function on a line, and the density that it inverts to."""
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
 from kdefast.arrays import Complexes, Floats
-from kdefast.fourier.band import last_significant
+from kdefast.door.sample import Sample
 from kdefast.fourier.exponentials import sums_along_line
 
 _TOLERANCE = 1e-9
-_MOST_FREQUENCIES = 1 << 19
+MOST_FREQUENCIES = 1 << 19
 
 
-class Spectrum(NamedTuple):
-    """Its values at the frequencies 0, step, 2 step and so on, from a sample of some size."""
+def frequency_step(sample: Sample, margin: float = 0.0) -> float:
+    """Its period is four times the data's range and a margin, so that no ripple wraps round."""
+    return 2 * math.pi / (4 * (sample.cloud.high[0] - sample.cloud.low[0]) + margin)
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """Its values at the frequencies 0, step, 2 step and so on, from `count` observations."""
 
     step: float
     values: Complexes
-    size: float
+    count: float
 
     @classmethod
-    def up_to(
-        cls, reach: float, step: float, places: Floats, weights: Floats | None, size: float
+    def of(
+        cls, sample: Sample, centre: float, step: float, length: int, count: float
     ) -> "Spectrum":
-        if reach / step > _MOST_FREQUENCIES:
-            raise ValueError(
-                "the data's characteristic function does not die away, as when many values are "
-                "tied or the tails are very heavy, or the cutoff is too high. Pass a lower cutoff."
-            )
-        t = np.arange(math.floor(reach / step) + 1, dtype=np.float64) * step
-        total = len(places) if weights is None else weights.sum()
-        return cls(step, sums_along_line(places, weights, t, _TOLERANCE) / total, size)
+        """Of the data less its centre, at `length` frequencies."""
+        weights = None if sample.weights is None else sample.weights[:, 0]
+        t = step * np.arange(length, dtype=float)
+        sums = sums_along_line(sample.cloud.points[:, 0] - centre, weights, t, _TOLERANCE)
+        return cls(step, sums / sample.total, count)
 
     @property
     def frequencies(self) -> Floats:
@@ -40,10 +43,7 @@ class Spectrum(NamedTuple):
     @property
     def power(self) -> Floats:
         """In units of the sampling error's."""
-        return self.size * np.square(np.abs(self.values))
-
-    def last_significant(self, gap: float) -> int:
-        return last_significant(self.frequencies, self.power, self.size, gap)
+        return self.count * np.square(np.abs(self.values))
 
     def nearest_density(self, window: tuple[float, float], places: Floats) -> tuple[Floats, float]:
         """The one that is zero outside the window: at sorted places, and its mass between them."""
@@ -54,11 +54,11 @@ class Spectrum(NamedTuple):
         excess = np.cumsum(np.sort(heights)[::-1]) - self.values[0].real / cell
         level = (excess / np.arange(1, len(fine) + 1)).max()
 
-        found, inside = np.zeros(len(places)), (window[0] <= places) & (places <= window[1])
+        density, inside = np.zeros(len(places)), (window[0] <= places) & (places <= window[1])
         if inside.any():
-            found[inside] = np.maximum(self._inverse(places[inside]) - level, 0)
+            density[inside] = np.maximum(self._inverse(places[inside]) - level, 0)
         shown = heights[(places[0] <= fine) & (fine <= places[-1])]
-        return found, min(float(np.maximum(shown - level, 0).sum() * cell), 1.0)
+        return density, min(float(np.maximum(shown - level, 0).sum() * cell), 1.0)
 
     def _inverse(self, places: Floats) -> Floats:
         terms = self.values * (self.step / math.pi)

@@ -8,14 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kdefast.arrays import Cloud, Complexes, Floats
-from kdefast.door.noise import read_noise
-from kdefast.door.options import read_number
 from kdefast.door.tables import read_table
 from kdefast.fourier.exponentials import exponential_sums
+from kdefast.quantum.detector import WIDEST, read_detector
 from kdefast.quantum.harmonics import Harmonics
-from kdefast.quantum.measurements import read_measurements
+from kdefast.quantum.measurements import read_measurements, require_radians
 
-_WIDEST = 40.0  # Of a quadrature: some 600 photons.
 _POINTS_AT_ONCE = 1 << 12
 
 
@@ -32,7 +30,7 @@ class HomodyneState:
     kappa : float
         The detector gave ``kappa X + (1 - kappa) Y``, for a kappa above 0 and up to 1.
     noise : frozen distribution or callable, optional
-        That of Y, as for `kdefast.deconvolve`. By default Y is 0.
+        That of Y, as for `kdefast.deconvolve`. It needs a kappa below 1. By default Y is 0.
 
     Examples
     --------
@@ -47,13 +45,11 @@ class HomodyneState:
     def __init__(
         self, phases: ArrayLike, quadratures: ArrayLike, *, kappa: float = 1.0, noise: Any = None
     ) -> None:
-        if not 0 < (kappa := read_number(kappa, "kappa")) <= 1:
-            raise ValueError(f"kappa must be above 0 and at most 1, but it is {kappa}.")
-        found = read_measurements(phases, quadratures)
-        largest = float(abs(found.quadratures).max()) / kappa
-        _require_scaled(largest, found.quadratures / kappa)
-        self._radius = largest + 1
-        self._harmonics = Harmonics(found, kappa, read_noise(noise), self._radius)
+        measurements = read_measurements(phases, quadratures)
+        detector = read_detector(measurements.quadratures, kappa, noise)
+        require_radians(measurements.phases, detector.readings)
+        self._radius = detector.radius
+        self._harmonics = Harmonics(measurements.phases, detector)
 
     def characteristic_function(self, mu: ArrayLike, nu: ArrayLike) -> Complexes:
         """The mean of ``exp(i (mu q + nu p))``. The arguments broadcast."""
@@ -108,11 +104,15 @@ class HomodyneState:
 
     def overlap(self, other: "HomodyneState | Callable[[Floats, Floats], ArrayLike]") -> float:
         """``tr(rho1 rho2)``, with another state or with a characteristic function of (mu, nu)."""
-        if not callable(theirs := getattr(other, "characteristic_function", other)):
+        theirs: Callable[[Floats, Floats], ArrayLike]
+        if isinstance(other, HomodyneState):
+            theirs, t = other.characteristic_function, self._nodes(other._radius)
+        elif callable(other):
+            theirs, t = other, self._nodes(WIDEST / 2)
+        else:
             raise TypeError(
                 f"other must be a HomodyneState or a function of mu and nu, not {other!r:.60}."
             )
-        t = self._nodes(getattr(other, "_radius", _WIDEST / 2))
         mu, nu = np.meshgrid(t, t)
         product = self.characteristic_function(mu, nu) * np.conj(theirs(mu, nu))
         return float(product.sum().real * (t[1] - t[0]) ** 2 / (2 * math.pi))
@@ -140,16 +140,6 @@ class HomodyneState:
             rows = slice(start, start + _POINTS_AT_ONCE)
             values[rows] = function(first.flat[rows], second.flat[rows])
         return values.reshape(first.shape)[()]
-
-
-def _require_scaled(largest: float, quadratures: Floats) -> None:
-    least = 0.5 * (0.9 - 5 / math.sqrt(len(quadratures)))
-    if largest > _WIDEST or np.square(quadratures).mean() < least:
-        raise ValueError(
-            f"the quadratures have variance {quadratures.var():.3g} and reach {largest:.3g}. Scale "
-            "them so that the vacuum's variance is 1/2, which no state's is below. The limit is "
-            f"{_WIDEST:g}."
-        )
 
 
 def _read_real(given: ArrayLike, name: str) -> Floats:
