@@ -162,7 +162,10 @@ class KDE(Shaped):
         cloud = (
             estimate.sample.cloud if points is None else read_targets(points, self._schema).cloud
         )
-        return Plan("direct", 0.0, {}) if cloud is None else Plan.of(estimate.explain(cloud))
+        if cloud is None:
+            return Plan("direct", 0.0, {})
+        offer = estimate.explain(cloud)
+        return Plan(offer.method, offer.seconds, offer.describe())
 
     @classmethod
     def _of(cls, estimate: Estimate) -> Self:

@@ -36,10 +36,6 @@ class Plan:
     seconds: float
     parameters: dict[str, object]
 
-    @classmethod
-    def of(cls, offer: Offer) -> "Plan":
-        return cls(offer.method, offer.seconds, offer.describe())
-
 
 def _objection(method: str, sources: Sources) -> str | None:
     """Why a method cannot serve these sources, if it cannot."""
