@@ -30,10 +30,8 @@ class _Table:
         self.below = np.maximum.accumulate(np.where(below < 0.5, below, 1 - self.above))
 
         # A constant piece at each end makes the function exactly 0 and 1 there.
-        ends = knots[[0, -1]] + (1 + abs(knots[[0, -1]])) * [-1, 1]
-        padded = np.concatenate(
-            [ends[:1], [math.nextafter(knots[0], math.inf)], knots[1:], ends[1:]]
-        )
+        before, after = knots[[0, -1]] + (1 + abs(knots[[0, -1]])) * [-1, 1]
+        padded = np.concatenate([[before, math.nextafter(knots[0], math.inf)], knots[1:], [after]])
         self.cdf = Pieces(padded, np.zeros((len(knots) + 1, integrals.shape[1])))
         np.divide(integrals, total, out=self.cdf.coefficients[1:-1])
         self._constants = self.cdf.coefficients[:, 0].copy()
@@ -59,9 +57,8 @@ class Cumulative:
             near = 2.5 * estimate.kernel.reach(_LEAST_TAIL * max(estimate.rtol, 1e-13))
             length = min(length, near * max(1.0, _LEAST_TAIL * estimate.sample.total))
         least = _LEAST_TAIL if self._decays else 0.0
-        self._table = _Table(
-            knots, self._integrals(knots, estimate.rtol / 2 * least / length), least
-        )
+        integrals = self._integrals(knots, estimate.rtol / 2 * least / length)
+        self._table = _Table(knots, integrals, least)
         domain = estimate.sample.domain
         self._bounds = domain.intervals[0][1:3] if domain else (-math.inf, math.inf)
 
@@ -81,9 +78,8 @@ class Cumulative:
         table = self._serving(tail)
         # Raised by a hair, the levels lead to the first place that has a share, and not the last.
         levels = np.nextafter(table.below, 2)
-        places = _core.solve_pieces(
-            table.knots, table.cdf.coefficients[1:-1], levels, shares[:, None]
-        )
+        coefficients = table.cdf.coefficients[1:-1]
+        places = _core.solve_pieces(table.knots, coefficients, levels, shares[:, None])
         values = self._line.value_at(places)
         if has_ends:
             ends = self._bounds if self._decays else self._line.value_at(table.knots[[0, -1]])
@@ -103,18 +99,14 @@ class Cumulative:
         if tail >= table.least or table.integrals is None:
             return table
         first = int(table.below.searchsorted(2 * table.least))
-        last = max(
-            first, len(table.knots) - 1 - int(table.above[::-1].searchsorted(2 * table.least))
-        )
+        from_end = int(table.above[::-1].searchsorted(2 * table.least))
+        last = max(first, len(table.knots) - 1 - from_end)
         fine = self._line.cut(DEEPEST, self._terms).knots
         lower = knots_within(fine, -math.inf, table.knots[first])
         upper = knots_within(fine, table.knots[last], math.inf)
         knots = np.concatenate([lower[:-1], table.knots[first : last + 1], upper[1:]])
-        parts = [
-            self._integrals(lower, 0.0),
-            table.integrals[first:last],
-            self._integrals(upper, 0.0),
-        ]
+        kept = table.integrals[first:last]
+        parts = [self._integrals(lower, 0.0), kept, self._integrals(upper, 0.0)]
         self._table = table = _Table(knots, np.concatenate(parts), 0.0)
         return table
 

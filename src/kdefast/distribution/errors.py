@@ -15,9 +15,9 @@ from kdefast.bounded.images import count_images, images_of, reaches_for, reaches
 from kdefast.domain import inside
 from kdefast.estimate import Estimate
 from kdefast.kernels import GAUSSIAN, KERNELS, Kernel
-from kdefast.sums.problem import Request
 
 _MOST_IMAGES, _PAIRS_AT_ONCE = 2000, 1 << 22
+_LIGHTEST = 1e-150  # A weight whose square does not underflow.
 _SQUARES = {"uniform": "uniform", "epanechnikov": "biweight"}
 
 
@@ -33,16 +33,15 @@ class StandardErrors:
         settings = estimate.settings._replace(rtol=estimate.rtol / 16, atol=0.0)
         self._estimate = self._first = Estimate(sample, estimate.metric, settings, estimate.factors)
         if sample.weights is not None and not sample.weights_are_counts:
-            sample = sample.reweighted(
-                np.maximum(sample.weights / sample.weights.max(), 1e-150) ** 2
-            )
+            relative = np.maximum(sample.weights / sample.weights.max(), _LIGHTEST)
+            sample = sample.reweighted(relative**2)
             self._first = Estimate(sample, estimate.metric, settings, estimate.factors)
         # The squared weights' total, over the weights' total squared.
-        self._own = 1 / estimate.sample.n_effective
+        self._inverse_size = 1 / estimate.sample.n_effective
 
         squared, narrowing = _squared(kernel)
         if (factors := estimate.factors) is not None:  # A kernel's square has its peak twice.
-            peaks = np.maximum(factors[:, None] ** -len(estimate.metric.scales), 1e-150)
+            peaks = np.maximum(factors[:, None] ** -len(estimate.metric.scales), _LIGHTEST)
             self._peaks = sample.mean_of(peaks[:, 0])
             sample = sample.reweighted(peaks if sample.weights is None else peaks * sample.weights)
         else:
@@ -57,17 +56,17 @@ class StandardErrors:
         served, rows = inside(targets, domain)
         if served is None:
             return errors
-        targets = served
-        means = _mean(estimate, targets)[0]
+        means = _mean(estimate, served)[0]
         if estimate.linear:
-            first, second = self._linearised(targets, means)
+            first, second = self._linearised(served)
         else:
-            first = means if self._first is estimate else _mean(self._first, targets)[0]
-            second = (
-                self._folded_squares(targets, first) if domain else _mean(self._second, targets)[0]
-            )
+            first = means if self._first is estimate else _mean(self._first, served)[0]
+            if domain:
+                second = self._folded_squares(served, first)
+            else:
+                second = _mean(self._second, served)[0]
         variances = self._peaks * second - means * (2 * first - means)
-        errors[rows] = np.sqrt(np.maximum(variances, 0) * self._own)
+        errors[rows] = np.sqrt(np.maximum(variances, 0) * self._inverse_size)
         return estimate.normalise(errors, 1.0)
 
     def _folded_squares(self, targets: Cloud, first: Floats) -> Floats:
@@ -79,14 +78,11 @@ class StandardErrors:
         count = count_images(targets, domain.intervals, sources.cloud, reaches, _MOST_IMAGES)
         step = max(1, int(_PAIRS_AT_ONCE / count**2))
         for rows in (slice(start, start + step) for start in range(0, len(first), step)):
-            points = targets.points[rows]
-            found = list(
-                images_of(points, domain.intervals, sources.cloud, reaches_of(reaches, rows))
-            )
+            points, near = targets.points[rows], reaches_of(reaches, rows)
+            found = list(images_of(points, domain.intervals, sources.cloud, near))
             images = np.concatenate([points, *(some.points for some in found)])
-            owners = np.concatenate(
-                [np.arange(len(points)), *(np.asarray(some.rows) for some in found)]
-            )
+            originals = (np.asarray(some.rows) for some in found)
+            owners = np.concatenate([np.arange(len(points)), *originals])
             one, other = _pairs_alike(owners)
             gaps = images[other] - images[one]
             apart = sources.metric.image(gaps, [0.0] * sources.dims).points
@@ -94,13 +90,12 @@ class StandardErrors:
             # The square of the mean is less than the mean square, so it shows what can be dropped.
             least = request.rtol / count**2 * first[rows][owners[one]] ** 2
             kept = np.flatnonzero((terms >= least) | (one == other))
-            terms = (
-                terms[kept] * _mean(self._second, Cloud.of(images[one[kept]] + gaps[kept] / 2))[0]
-            )
+            middles = Cloud.of(images[one[kept]] + gaps[kept] / 2)
+            terms = terms[kept] * _mean(self._second, middles)[0]
             sums[rows] = np.bincount(owners[one[kept]], terms, len(points))
         return sums
 
-    def _linearised(self, targets: Cloud, means: Floats) -> tuple[Floats, Floats]:
+    def _linearised(self, targets: Cloud) -> tuple[Floats, Floats]:
         """To first order, a source at the offset u counts as its kernel times ``a + b . u``."""
         estimate, linear, metric = self._estimate, self._estimate.linear, self._estimate.metric
         assert linear
@@ -115,9 +110,8 @@ class StandardErrors:
         dims, plain = len(b), replace(self._first.sample, domain=None)
         once = _mean(Estimate(plain, metric, estimate.settings), targets, 1)
         twice = _mean(self._second, targets, 2)  # Its own offsets are sqrt(2) times as long.
-        outer = twice[1 + dims :].reshape(dims, dims, -1) + np.multiply.outer(
-            np.eye(dims), twice[0]
-        )
+        hessian = twice[1 + dims :].reshape(dims, dims, -1)
+        outer = hessian + np.multiply.outer(np.eye(dims), twice[0])
         second = a * a * twice[0] + math.sqrt(2) * a * np.einsum("am,am->m", b, twice[1 : 1 + dims])
         second += np.einsum("am,abm,bm->m", b, outer, b) / 2
         return a * once[0] + np.einsum("am,am->m", b, once[1:]), second
@@ -134,7 +128,7 @@ def _pairs_alike(labels: Indices) -> tuple[Indices, Indices]:
 
 def _mean(estimate: Estimate, targets: Cloud, order: int = 0) -> Floats:
     """Of the kernel over its peak."""
-    request: Request = estimate.request(targets)
+    request = estimate.request(targets)
     request.order = order
     return estimate.sums.sum(request) / estimate.sample.total
 

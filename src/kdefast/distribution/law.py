@@ -56,11 +56,11 @@ class EstimateLaw:
 
     def probabilities(self, lows: Floats, highs: Floats) -> Floats:
         domain, total = self._estimate.sample.domain, np.zeros(len(lows))
-        for part in within_turns(lows, highs, domain.circles if domain else ()):
+        for starts, ends in within_turns(lows, highs, domain.circles if domain else ()):
             if lows.shape[1] == 1:
-                total += between(self._table(), part[0][:, 0], part[1][:, 0])
+                total += between(self._table(), starts[:, 0], ends[:, 0])
             else:
-                boxes = tracked(zip(*part, strict=True), "boxes", len(lows))
+                boxes = tracked(zip(starts, ends, strict=True), "boxes", len(lows))
                 total += [box_probability(self._estimate, *box) for box in boxes]
         return np.minimum(total, 1.0)
 

@@ -68,7 +68,8 @@ class Modes:
 
         estimate, (count, dims) = self._estimate, tops.shape
         places, ranks = tops / estimate.metric.scales, [*range(1, 4 * dims + 9)]
-        others = np.asarray(KDTree(places).query(places, ranks, 0, np.inf, _PLATEAU)[1])
+        nearest = KDTree(places).query(places, ranks, p=np.inf, distance_upper_bound=_PLATEAU)
+        others = np.asarray(nearest[1])
         first, column = np.nonzero(others < count)
         second = others[first, column]
         gaps = estimate.metric.image(tops[first] - tops[second], [0.0] * dims).points

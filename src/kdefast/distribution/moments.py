@@ -70,13 +70,11 @@ def _bounded(estimate: Estimate) -> tuple[Floats, Floats]:
     origin, scales = mean_and_spread(estimate.sample)[0], np.array(estimate.metric.scales)
     assert estimate.sample.domain
     domain = estimate.sample.domain.less(origin.tolist())
-    sample = replace(
-        estimate.sample.moved(Cloud.of(estimate.sample.cloud.points - origin)), domain=domain
-    )
-    estimate = Estimate(
-        sample, estimate.metric, estimate.settings._replace(rtol=min(estimate.rtol, 1e-6))
-    )
-    plain = Estimate(replace(sample, domain=None), estimate.metric, estimate.settings)
+    centred = estimate.sample.moved(Cloud.of(estimate.sample.cloud.points - origin))
+    sample = replace(centred, domain=domain)
+    settings = estimate.settings._replace(rtol=min(estimate.rtol, 1e-6))
+    estimate = Estimate(sample, estimate.metric, settings)
+    plain = Estimate(centred, estimate.metric, settings)
     mean, covariance = _plain(plain)
     scale = estimate.linear.scale if estimate.linear else 1.0
     shift, second = np.zeros(len(mean)), np.zeros(covariance.shape)

@@ -27,16 +27,14 @@ def within_turns(
     firsts = np.where(np.isinf(lows[:, axis]), start, lows[:, axis])  # An open end is the seam.
     lengths = np.where(np.isinf(highs[:, axis]), end, highs[:, axis]) - firsts
     has_open_end = np.isinf(lows[:, axis]) != np.isinf(highs[:, axis])
-    lengths = np.where(
-        (lengths < 0) | (has_open_end & (lengths > period)), lengths % period, lengths
-    )
+    wraps = (lengths < 0) | (has_open_end & (lengths > period))
+    lengths = np.where(wraps, lengths % period, lengths)
     is_whole = lengths >= period
     firsts = np.where(is_whole, start, circle.folded(firsts))
     lasts = np.where(is_whole, end, firsts + lengths)
-    for first, last in (
-        (firsts, np.minimum(lasts, end)),
-        (start, np.maximum(lasts - period, start)),
-    ):
+    before_seam = firsts, np.minimum(lasts, end)
+    after_seam = start, np.maximum(lasts - period, start)
+    for first, last in (before_seam, after_seam):
         lows, highs = lows.copy(), highs.copy()
         lows[:, axis], highs[:, axis] = first, last
         yield from within_turns(lows, highs, circles[1:])
@@ -45,14 +43,8 @@ def within_turns(
 def box_probability(estimate: Estimate, low: Floats, high: Floats) -> float:
     """Of one box that crosses no seam."""
     sample, domain, linear = estimate.sample, estimate.sample.domain, estimate.linear
-    mass_in = partial(
-        mass_in_box,
-        sample.cloud.points,
-        sample.weights,
-        estimate.factors,
-        estimate.metric,
-        estimate.kernel,
-    )
+    points, metric, kernel = sample.cloud.points, estimate.metric, estimate.kernel
+    mass_in = partial(mass_in_box, points, sample.weights, estimate.factors, metric, kernel)
     box = np.clip([low, high], *box_of(domain.intervals if domain else (), len(low)))
     if (box[0] == box[1]).any():
         return 0.0

@@ -50,17 +50,15 @@ class Scattered:
     def below(self, values: Floats) -> Floats:
         shares = np.empty(len(values))
         for part in self._parts(values):
-            shares[part.rows] = (
-                part.below + part.mass * part.table.below(values[part.rows])
-            ) / part.total
+            near = part.mass * part.table.below(values[part.rows])
+            shares[part.rows] = (part.below + near) / part.total
         return shares
 
     def above(self, values: Floats) -> Floats:
         shares = np.empty(len(values))
         for part in self._parts(values):
-            shares[part.rows] = (
-                part.above + part.mass * part.table.above(values[part.rows])
-            ) / part.total
+            near = part.mass * part.table.above(values[part.rows])
+            shares[part.rows] = (part.above + near) / part.total
         return shares
 
     def quantiles(self, shares: Floats) -> Floats:
@@ -71,9 +69,8 @@ class Scattered:
             wanted = shares[part.rows]
             lower = (wanted * part.total - part.below) / part.mass
             upper = 1 - ((1 - wanted) * part.total - part.above) / part.mass
-            values[part.rows] = part.table.quantiles(
-                np.where(wanted < 0.5, lower, upper).clip(0, 1)
-            )
+            within = np.where(wanted < 0.5, lower, upper).clip(0, 1)
+            values[part.rows] = part.table.quantiles(within)
         return values
 
     def _parts(self, places: Floats) -> Iterator[_Part]:
@@ -85,23 +82,17 @@ class Scattered:
         for some in np.split(np.arange(len(places)), np.flatnonzero(np.diff(stretches)) + 1):
             # The ends come too, as a bound or a period changes their masses.
             centres = np.concatenate([values[[0, -1]], places[some]])
-            starts, ends = (
-                values.searchsorted(centres - reach),
-                values.searchsorted(centres + reach, "right"),
-            )
-            changes = np.bincount(starts, minlength=len(values) + 1) - np.bincount(
-                ends, minlength=len(values) + 1
-            )
+            starts = values.searchsorted(centres - reach)
+            ends = values.searchsorted(centres + reach, "right")
+            changes = np.bincount(starts, minlength=len(values) + 1)
+            changes -= np.bincount(ends, minlength=len(values) + 1)
             is_near = np.cumsum(changes[:-1]) > 0
-            near = Estimate(
-                estimate.sample.subset(self._order[is_near]), estimate.metric, estimate.settings
-            )
+            sample = estimate.sample.subset(self._order[is_near])
+            near = Estimate(sample, estimate.metric, estimate.settings)
             others, cuts = np.append(self._weights * ~is_near, 0.0), starts[2:]
-            below, above = (
-                np.append(0.0, np.cumsum(others))[cuts],
-                np.cumsum(others[::-1])[::-1][cuts],
-            )
-            mass = near.sample.total / (near.linear.scale if near.linear else 1.0)
+            below = np.append(0.0, np.cumsum(others))[cuts]
+            above = np.cumsum(others[::-1])[::-1][cuts]
+            mass = sample.total / (near.linear.scale if near.linear else 1.0)
             yield _Part(order[some], Cumulative(near, Line(near)), mass, below, above)
 
 

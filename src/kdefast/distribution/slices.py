@@ -18,7 +18,8 @@ _MOST_IMAGES = 300  # Each is a copy of the data.
 
 
 def marginal(estimate: Estimate, axes: list[int], flat: bool) -> Estimate:
-    _require_closed(estimate, "marginal", axes)
+    if len(axes) < len(estimate.metric.scales):
+        _require_closed(estimate, "marginal")
     sample = estimate.sample.of_axes(axes, flat)
     return Estimate(sample, estimate.metric.of_axes(axes), estimate.settings, estimate.factors)
 
@@ -27,16 +28,15 @@ def conditional(estimate: Estimate, fixed: dict[int, float]) -> Estimate:
     """Each kernel is weighted by its density at the values, and moved by its regression on them."""
     sample, metric, given = estimate.sample, estimate.metric, sorted(fixed)
     free = [axis for axis in range(len(metric.scales)) if axis not in fixed]
-    _require_closed(estimate, "conditional", free)
+    _require_closed(estimate, "conditional")
     ordered = metric.of_axes(given + free)
     root, count = ordered.root(), len(given)
 
-    slopes, logs, centres = root[count:, :count], [], []
+    slopes, log_weights = root[count:, :count], np.log(estimate.sources.weights_at(slice(None)))
+    logs, centres = [], []
     for place in _places(estimate, given, np.array([[fixed[axis] for axis in given]])):
         gaps = metric.of_axes(given).image(sample.cloud.points[:, given], place.tolist()).points
-        logs.append(
-            np.log(estimate.sources.weights_at(slice(None))) - np.einsum("ij,ij->i", gaps, gaps) / 2
-        )
+        logs.append(log_weights - np.einsum("ij,ij->i", gaps, gaps) / 2)
         centres.append(sample.cloud.points[:, free] - np.einsum("ij,kj->ik", gaps, slopes))
     weights = np.exp(np.array(logs) - np.max(logs))
     weights[weights < 1e-300] = 0
@@ -87,9 +87,7 @@ def _remaining(ordered: Metric, count: int) -> Metric:
     return Metric.of_matrix(np.einsum("ik,jk", root, root))
 
 
-def _require_closed(estimate: Estimate, name: str, axes: list[int]) -> None:
-    if name == "marginal" and len(axes) == len(estimate.metric.scales):
-        return
+def _require_closed(estimate: Estimate, name: str) -> None:
     if estimate.kernel is not GAUSSIAN or estimate.linear:
         cause = 'boundary="linear"' if estimate.linear else f"the {estimate.kernel.name} kernel"
         raise NotImplementedError(
