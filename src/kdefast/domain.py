@@ -96,9 +96,5 @@ def reached(
     walls: tuple[Interval, ...], cloud: Cloud, reaches: list[float]
 ) -> tuple[Interval, ...]:
     """Those that have a point within ``reaches[axis]`` of an end."""
-    return tuple(
-        wall
-        for wall in walls
-        if min(cloud.low[wall.axis] - wall.low, wall.high - cloud.high[wall.axis])
-        <= reaches[wall.axis]
-    )
+    gaps = (min(cloud.low[axis] - low, high - cloud.high[axis]) for axis, low, high, _ in walls)
+    return tuple(wall for wall, gap in zip(walls, gaps, strict=True) if gap <= reaches[wall.axis])

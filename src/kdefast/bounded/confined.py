@@ -14,9 +14,8 @@ class Confined:
         self._domain, self._sums = domain, sums
 
     def explain(self, request: Request) -> Offer:
-        return self._sums.explain(
-            request.moved(inside(request.targets, self._domain)[0] or request.targets)
-        )
+        targets, _ = inside(request.targets, self._domain)
+        return self._sums.explain(request.moved(targets or request.targets))
 
     def sum(self, request: Request) -> Floats:
         targets, rows = inside(request.targets, self._domain)

@@ -14,10 +14,10 @@ import numpy as np
 from kdefast import _core
 from kdefast.arrays import Floats
 from kdefast.domain import Interval
-from kdefast.kernels import GAUSSIAN, Kernel
+from kdefast.kernels import Kernel
 from kdefast.pieces import Pieces, even_knots, gauss_legendre, quadrature
 
-_TERMS, _PIECE = 6, 1 / 32
+_TERMS, _PIECE = 6, 1 / 32  # Of a polynomial in the tables, and its length in bandwidths.
 
 
 class Correction:
@@ -49,15 +49,14 @@ def _tables(kernel: Kernel, length: float, side: int) -> tuple[Pieces, Pieces, f
     else:
         knots = np.append(knots, 2 * reach)
     places, _ = quadrature(knots, _TERMS)
-    before, after = (
-        _moments(kernel, np.minimum(room, reach)) for room in (places, length - places)
-    )
+    before = _moments(kernel, np.minimum(places, reach))
+    after = _moments(kernel, np.minimum(length - places, reach))
     mass, first, second = after + before * np.array([1, -1, 1])[:, None, None]
     mean = first / mass
     slopes = -mean / (second / mass - mean**2)
     levels = -np.log(mass / (2 * _moments(kernel, np.array(reach))[0])) - slopes * mean
     nearest = np.where(slopes < 0, -np.minimum(places, 1e3), np.minimum(length - places, 1e3))
-    if kernel is not GAUSSIAN and not kernel.decays:
+    if not kernel.decays:
         nearest = nearest.clip(-1, 1)
     most = float((levels + slopes * nearest).max()) + 0.05  # It may peak between the nodes.
     return Pieces.through(knots, levels), Pieces.through(knots, side * slopes), most

@@ -44,22 +44,18 @@ class Folded:
 
         # The quick methods can leave a source out only at its own place. At its images it is
         # subtracted, unless that would cancel.
-        points, total = request.targets.points, self._sources.totals[0]
-        own = own_images(
-            self._sources,
-            self._intervals,
-            points,
-            reaches_for(self._sources, self._intervals, request, sums[0]),
-        )
-        own *= self._sources.weights_at(request.own)
+        sources, intervals = self._sources, self._intervals
+        reaches = reaches_for(sources, intervals, request, sums[0])
+        own = own_images(sources, intervals, request.targets.points, reaches)
+        own *= sources.weights_at(request.own)
         rest = np.exp(sums[0]) if request.log else sums[0]
-        cancels = (own > _MOST_CANCELLING * rest) | (rest < 1e-250 * total)
+        cancels = (own > _MOST_CANCELLING * rest) | (rest < 1e-250 * sources.totals[0])
         if (rows := np.flatnonzero(~cancels)).size:
             part = replace(request.subset(rows), own=None)
             found = self._with_images(part, sums.take(rows, axis=1), self._sums.sum)[0]
             sums[0, rows] = np.log(np.exp(found) - own[rows]) if request.log else found - own[rows]
         if (rows := np.flatnonzero(cancels)).size:
-            direct = Direct(self._sources).sum
+            direct = Direct(sources).sum
             sums[:, rows] = self._with_images(request.subset(rows), sums[:, rows], direct)
         return sums
 
@@ -113,9 +109,8 @@ def own_images(
     count_images(Cloud.of(points), intervals, sources.cloud, reaches)
     sums, centre = np.zeros(len(points)), np.zeros((1, sources.dims))
     for images, rows, _ in images_of(points, intervals, sources.cloud, reaches):
-        sums[rows] += sources.kernel.sums(sources.metric.core, centre, None, images - points[rows])[
-            0
-        ]
+        gaps = images - points[rows]
+        sums[rows] += sources.kernel.sums(sources.metric.core, centre, None, gaps)[0]
     return sums
 
 

@@ -12,8 +12,9 @@ from kdefast.kernels import GAUSSIAN
 from kdefast.sums.problem import Request, Sources
 from kdefast.sums.slopes import STEEPEST
 
-MOST_IMAGES = 1e5
+_MOST_IMAGES = 1e5
 _SKIPPED_SHARE = 0.3  # Of a request's tolerance, for the images that are out of reach.
+_SLACK = 1.01  # On a reach, so that rounding loses no image at its edge.
 _FAINT = 1e-6  # Of a mean weight. Fainter targets each have their own reach.
 
 Reaches = Sequence[Floats | float]  # For each interval, one length or one for each point.
@@ -83,7 +84,7 @@ def count_images(
     intervals: tuple[Interval, ...],
     near: Cloud,
     reaches: Reaches,
-    limit: float = MOST_IMAGES,
+    limit: float = _MOST_IMAGES,
 ) -> float:
     """The most that one target can have, with itself. More than the limit are refused."""
     pairs = zip(intervals, reaches, strict=True)
@@ -106,10 +107,8 @@ def _most_images(targets: Cloud, interval: Interval, near: Cloud, reach: float) 
     axis, low, high, period = interval
     below, above = targets.low[axis] - low, high - targets.high[axis]
     below, above = (above, below) if period else (below, above)
-    spare = (
-        1.01 * reach - below - (near.low[axis] - low),
-        1.01 * reach - above - (high - near.high[axis]),
-    )
+    gaps = near.low[axis] - low, high - near.high[axis]
+    spare = _SLACK * reach - below - gaps[0], _SLACK * reach - above - gaps[1]
     return 1 + sum(1 + room // interval.length for room in spare if room >= 0)
 
 
@@ -124,7 +123,7 @@ def _outwards(
     while math.isfinite(wall):
         points, rows, mirrored = some
         room = reach[rows] if isinstance(reach, np.ndarray) and rows is not None else reach
-        limit = edge[axis] + direction * (1.01 * room + 8 * math.ulp(wall))
+        limit = edge[axis] + direction * (_SLACK * room + 8 * math.ulp(wall))
         if period:
             kept = np.flatnonzero(is_short_of(points[:, axis], limit - direction * period))
         else:

@@ -19,6 +19,7 @@ from kdefast.sums.planner import planner
 from kdefast.sums.problem import Offer, PlannedSums, Request, Sources, stretches
 
 _SUM_SHARE = 1 / 16  # Of the tolerance. The correction magnifies the errors of the sums.
+_PILOT_SIZE = 128  # Nodes, which give a lower bound of a grid's peak.
 _REACHED_DEPTH = 14.0  # A kernel that is down to exp(-this) at a bound has no mass in its corners.
 
 
@@ -78,13 +79,10 @@ class LocalLinear:
                 f'{wanted} not available with boundary="linear". Use boundary="reflect".'
             )
         if request.peak is not None:  # The correction needs each sum to its own tolerance.
-            pilot = replace(request.subset(probe_rows(request.count, 128)), peak=None)
-            request = (
-                request.given_peak(self.sum(pilot).max() / 2)
-                if request.count > 128
-                else replace(request, peak=None)
-            )
-            request = replace(request, rtol=min(self._rtol, 0.1), axes=None)
+            if request.count > _PILOT_SIZE:
+                pilot = replace(request.subset(probe_rows(request.count, _PILOT_SIZE)), peak=None)
+                request = request.given_peak(self.sum(pilot).max() / 2)
+            request = replace(request, rtol=min(self._rtol, 0.1), peak=None, axes=None)
         request = replace(request, atol=[request.atol[0] / self.most])
         log_scale, found = math.log(self.scale), np.empty((1, request.count))
         for rows in stretches(request):
@@ -102,11 +100,9 @@ class LocalLinear:
         return sums, self.exponents(request.targets.points, offsets)
 
     def exponents(self, points: Floats, offsets: list[Floats]) -> Floats:
-        pairs = zip(self.corrections, offsets, strict=True)
+        terms = (c.exponents(points, t) for c, t in zip(self.corrections, offsets, strict=True))
         with np.errstate(invalid="ignore", over="ignore"):
-            exponents: Floats = reduce(
-                operator.iadd, (each.exponents(points, t) for each, t in pairs)
-            )
+            exponents: Floats = reduce(operator.iadd, terms)
         # Where the sum is zero or within atol of it, the offsets can be anything.
         return np.fmin(exponents, math.log(self.most), out=exponents)
 

@@ -11,7 +11,7 @@ from kdefast.kernels import GAUSSIAN
 from kdefast.pieces import even_knots, knots_round, knots_within, quadrature
 from kdefast.sums.problem import Sources
 
-_ORDER = 8
+_ORDER = 8  # Nodes in a panel.
 _PANEL = 3.5  # In bandwidths of a Gaussian.
 _MOST_NODES, _NODES_AT_ONCE = 3e8, 1 << 21
 
@@ -29,13 +29,13 @@ def over_strips(
     radius = sources.kernel.reach(max(rtol, 1e-13) / 4)
     windows = np.tile([-np.inf, np.inf], (dims, 1)) if box is None else box.T
     rules = [_rules(sources, domain.on_axis(a), a, radius, windows[a]) for a in range(dims)]
-    volume = sources.kernel.log_peak(dims) - metric.log_volume + np.log(metric.scales).sum()
+    log_unit = sources.kernel.log_peak(dims) - metric.log_volume + np.log(metric.scales).sum()
     for axis in range(dims):
         # Each place belongs to the strip of the first axis on which it is near a bound.
         parts = [far for _, far in rules[:axis]] + [rules[axis][0]]
         parts += [np.hstack(both) for both in rules[axis + 1 :]]
         for points, weights in _product(parts):
-            yield Cloud.of(points), weights * math.exp(volume)
+            yield Cloud.of(points), weights * math.exp(log_unit)
 
 
 def _rules(
@@ -59,10 +59,8 @@ def _rules(
             end = max(interval.high - max(reach, last - interval.high), middle)
             strips.append((end, last))
         if math.isfinite(middle) and middle in (start, end):  # Then its images fill the axis.
-            strips = [
-                (min(first, interval.low), start := middle),
-                (end := middle, max(last, interval.high)),
-            ]
+            start = end = middle
+            strips = [(min(first, interval.low), middle), (middle, max(last, interval.high))]
 
     def rule(knots: Floats) -> Rule:
         knots = knots_within(knots, *window)
