@@ -33,9 +33,8 @@ class AdaptiveKDE(Distribution):
     kind : {"sample_point", "balloon"}
         ``"sample_point"`` gives each sample the bandwidth ``h (f_i / G)^(-1/2)`` (Abramson 1982),
         where f_i is the fixed estimate there and G the geometric mean of those, within 1e6
-        times h. ``"balloon"``
-        takes the distance from each point to its kth nearest sample. It does not integrate to 1,
-        so it has only `pdf`, `logpdf` and `grid`.
+        times h. ``"balloon"`` takes the distance from each point to its kth nearest sample. It does
+        not integrate to 1, so it has only `pdf`, `logpdf` and `grid`.
     k : int, optional
         For a balloon, by default the root of n, or more than are tied at any one place.
     kernel, weights, n_effective, rtol, nan_policy
@@ -89,9 +88,8 @@ class AdaptiveKDE(Distribution):
     @property
     def bandwidth(self) -> float | Floats:
         """h or H, or each sample's h if those were given. Passing it back gives this estimate."""
-        return (
-            self._metric.scales[0] * self.factors if self._is_given else self._metric.as_bandwidth()
-        )
+        metric = self._metric
+        return metric.scales[0] * self.factors if self._is_given else metric.as_bandwidth()
 
     @property
     def factors(self) -> Floats:

@@ -110,9 +110,8 @@ class KDE(Shaped):
         array([0.2674, 0.1359])
         """
         is_one = not np.iterable(axes) or isinstance(axes, str)
-        return self._of(
-            marginal(self._model, read_axes([axes] if is_one else axes, self._schema), is_one)
-        )
+        positions = read_axes([axes] if is_one else axes, self._schema)
+        return self._of(marginal(self._model, positions, is_one))
 
     def conditional(self, values: Mapping[Any, Any]) -> Self:
         """The estimate of the other axes, given ``{axis: value}``. For the Gaussian kernel.
@@ -158,11 +157,9 @@ class KDE(Shaped):
         >>> kde.plan().method, kde.plan([0.0]).method
         ('binned', 'direct')
         """
-        estimate = self._model
-        cloud = (
-            estimate.sample.cloud if points is None else read_targets(points, self._schema).cloud
-        )
-        return Plan("direct", 0.0, {}) if cloud is None else Plan.of(estimate.explain(cloud))
+        model = self._model
+        cloud = model.sample.cloud if points is None else read_targets(points, self._schema).cloud
+        return Plan("direct", 0.0, {}) if cloud is None else Plan.of(model.explain(cloud))
 
     @classmethod
     def _of(cls, estimate: Estimate) -> Self:
@@ -212,9 +209,8 @@ def density(
     >>> print(np.trapezoid(grid.values, grid.axes[0]).round(4))
     1.0
     """
-    sample = read_sample(
-        data, weights, n_effective, read_nan_policy(nan_policy), own=False, in_place=True
-    )
+    omit = read_nan_policy(nan_policy)
+    sample = read_sample(data, weights, n_effective, omit, own=False, in_place=True)
     sample = confined(sample, bounds, period, boundary)
     settings = read_settings(kernel, rtol, atol, method)
     return make_grid(_estimate(sample, bandwidth, settings, is_borrowed=True), size, limits)

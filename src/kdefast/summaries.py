@@ -111,9 +111,8 @@ class _Sorted(NamedTuple):
             return float(self.values[first])
         edges = np.asarray(self.edges[first : last + 2], float).clip(start, end)
         offsets = self.values[first : last + 1] - self.values[first]
-        return float(
-            self.values[first] + np.einsum("i,i", edges[1:] - edges[:-1], offsets) / (end - start)
-        )
+        rise = np.einsum("i,i", edges[1:] - edges[:-1], offsets) / (end - start)
+        return float(self.values[first] + rise)
 
 
 def _bracketed(

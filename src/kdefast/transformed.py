@@ -87,9 +87,8 @@ class TransformedKDE(Distribution):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         sample, metric, settings = pickling.parts_from(state)
-        maps = AxisMaps(
-            sample, [TRANSFORMS[name](*fitted) for name, *fitted in state["transforms"]]
-        )
+        transforms = [TRANSFORMS[name](*fitted) for name, *fitted in state["transforms"]]
+        maps = AxisMaps(sample, transforms)
         self._model = self._law = Carried(maps, Estimate(maps.image(), metric, settings))
 
     def __repr__(self) -> str:

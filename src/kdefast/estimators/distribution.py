@@ -34,8 +34,9 @@ class Distribution(Estimator):
         return targets.arrange(values)
 
     def ppf(self, q: ArrayLike) -> NDArray[Any]:
-        """The inverse of `cdf`, at probabilities from 0 to 1 in any shape. An endless tail ends at
-        infinity, or for times at NaT.
+        """The inverse of `cdf`, at probabilities from 0 to 1 in any shape.
+
+        An endless tail ends at infinity, or for times at NaT.
 
         Examples
         --------

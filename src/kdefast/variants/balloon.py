@@ -20,17 +20,11 @@ class Balloon:
     def __init__(self, plain: Estimate, k: int | None) -> None:
         """By default k is the root of the sample's size, or more than are at any one place."""
         self.plain, self.sample, self.kernel = plain, plain.sample, plain.kernel
-        sample, points = plain.sample, plain.sample.cloud.points
-        self._tree = _core.Tree(points, sample.weights, plain.metric.core)
+        sample = plain.sample
+        self._tree = _core.Tree(sample.cloud.points, sample.weights, plain.metric.core)
         each = sample.total / sample.own_size  # The weight of a typical sample.
         if k is None:
-            is_few = len(points) <= _FEW_POINTS
-            places = (
-                np.unique(points, axis=0, return_inverse=True)[1] if is_few else self._tree.slots
-            )
-            weights = None if sample.weights is None else sample.weights[:, 0]
-            tied = math.floor(np.bincount(places.ravel(), weights).max() / each * (1 + 1e-9))
-            k = max(round(math.sqrt(sample.own_size)), tied + 1)
+            k = max(round(math.sqrt(sample.own_size)), math.floor(self._most_tied(each)) + 1)
         self.k, self._weight = k, min(k * each, sample.total) * (1 - 1e-9)
 
     def at(self, targets: Cloud, log: bool) -> Floats:
@@ -67,6 +61,14 @@ class Balloon:
         """Its tails fall off too slowly to be covered."""
         margin = max((last - first) / 10, 2 * self.widths()[axis])
         return first - margin, last + margin
+
+    def _most_tied(self, each: float) -> float:
+        """The most weight at any one place, in samples of the weight `each`."""
+        points, weights = self.sample.cloud.points, self.sample.weights
+        is_few = len(points) <= _FEW_POINTS
+        places = np.unique(points, axis=0, return_inverse=True)[1] if is_few else self._tree.slots
+        masses = np.bincount(places.ravel(), None if weights is None else weights[:, 0])
+        return float(masses.max() / each * (1 + 1e-9))
 
     def _radii(self, points: Floats) -> Floats:
         metric = self.plain.metric.core

@@ -15,7 +15,7 @@ from kdefast.variants.mapping import AxisMaps
 from kdefast.variants.tail_moments import moments_through
 from kdefast.variants.transforms import Transform
 
-_FINEST = 1e-8
+_FINEST = 1e-8  # The least bandwidth, over the size of the images.
 
 
 class Carried:
@@ -85,9 +85,8 @@ class Carried:
         served = self.maps.serves(targets.points)
         logs, points = np.full(len(served), -np.inf), targets.points
         if (points := points if served.all() else points[served]).size:
-            logs[served] = logs_at(Cloud.of(self.maps.forward(points))) + self.maps.log_slopes(
-                points
-            )
+            images = Cloud.of(self.maps.forward(points))
+            logs[served] = logs_at(images) + self.maps.log_slopes(points)
         if not log and logs.max() > math.log(sys.float_info.max):
             raise OverflowError("the density is too large for float64. Use logpdf.")
         return logs if log else np.exp(logs)
@@ -97,9 +96,8 @@ def _require_resolved(maps: AxisMaps, inner: Estimate) -> None:
     """A transform rounds its images by about 1e-16 of their size, or of 1."""
     cloud, schema = inner.sample.cloud, maps.sample.rows.schema
     for axis, (transform, width) in enumerate(zip(maps.transforms, inner.widths(), strict=True)):
-        if type(transform) is not Transform and width < _FINEST * max(
-            1.0, -cloud.low[axis], cloud.high[axis]
-        ):
+        size = max(1.0, -cloud.low[axis], cloud.high[axis])
+        if type(transform) is not Transform and width < _FINEST * size:
             raise ValueError(
                 f"on axis {schema.label(axis)} the bandwidth is {width:.2g}, which is lost in the "
                 f'rounding of the "{transform.name}" transform. If the data is far from zero '

@@ -68,9 +68,8 @@ class Champernowne(Transform):
         ratios = np.asarray(values) / self.median / self.shift
         if np.isfinite(ratios).all():
             return np.asarray(np.log1p(ratios))
-        return np.asarray(
-            np.logaddexp(np.log(values) - math.log(self.median) - math.log(self.shift), 0)
-        )
+        logs = np.log(values) - math.log(self.median) - math.log(self.shift)
+        return np.asarray(np.logaddexp(logs, 0))
 
     def _log_rise(self, values: Floats | float) -> Floats:
         """Of A over ``shift^power``."""

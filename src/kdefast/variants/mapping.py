@@ -43,9 +43,8 @@ class AxisMaps:
         ends = tuple(Interval(axis, 0.0, 1.0) for axis, each in axes if each.is_bounded)
         clocks = tuple(schema.clock(a) if type(each) is Transform else None for a, each in axes)
         moved = self.sample.moved(Cloud.of(self.forward(self.sample.cloud.points)))
-        rows = replace(
-            moved.rows, schema=schema._replace(origin=None, times=clocks if any(clocks) else None)
-        )
+        schema = schema._replace(origin=None, times=clocks if any(clocks) else None)
+        rows = replace(moved.rows, schema=schema)
         return replace(moved, rows=rows, domain=Domain(ends) if ends else None)
 
     def forward(self, points: Floats) -> Floats:

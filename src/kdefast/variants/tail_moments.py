@@ -24,10 +24,11 @@ def _of_logs(inner: Estimate) -> tuple[float, float]:
     once, twice = (_log_growth(inner.kernel, k * inner.metric.scales[0]) for k in (1, 2))
     ratios = np.exp(sample.cloud.points[:, 0] - top)
     mean = sample.mean_of(ratios)
+    grown = float(np.exp(top + once + np.log(mean)))
     if twice == math.inf:
-        return float(np.exp(top + once + np.log(mean))), math.inf
+        return grown, math.inf
     spread = sample.mean_of((ratios - mean) ** 2) - mean**2 * np.expm1(2 * once - twice)
-    return float(np.exp(top + once + np.log(mean))), float(np.exp(2 * top + twice + np.log(spread)))
+    return grown, float(np.exp(2 * top + twice + np.log(spread)))
 
 
 def _log_growth(kernel: Kernel, rate: float) -> float:
