@@ -76,7 +76,7 @@ class Partitions:
 
     def total(self, function: Callable[..., Any], add: Add) -> Any:
         """The sum of ``function(rows, weights)``, to which None adds nothing."""
-        name, layer = f"kdefast-{uuid4().hex}", dict[Any, Any]()
+        name, layer = _fresh_name(), dict[Any, Any]()
         layer[name] = self._sum(layer, name, function, add)
         return _computed(Delayed(name, HighLevelGraph.from_collections(name, layer, self._inputs)))
 
@@ -92,7 +92,7 @@ class Partitions:
         if not dask.is_dask_collection(points):
             return finish(self.total(partial(function, points=points), add))
         # One layer of plain tasks: a Delayed for each pair of partitions takes seconds to build.
-        name, layer = f"kdefast-{uuid4().hex}", dict[Any, Any]()
+        name, layer = _fresh_name(), dict[Any, Any]()
         blocks, last = _parts_of(points, "points"), partial(_one_per_row, finish, shape)
         for index, block in enumerate(blocks):
             found = self._sum(layer, name, function, add, block.key)
@@ -106,14 +106,18 @@ class Partitions:
         self, layer: dict[Any, Any], name: str, function: Callable[..., Any], add: Add, *keys: Any
     ) -> tuple[Any, ...]:
         """The root of a tree of tasks that add in a fixed order. The rest go into the layer."""
-        run, join, name = partial(_on_one_thread, function), partial(_add_all, add), f"sum-{name}"
+        run, join = partial(_on_one_thread, function), partial(_add_all, add)
         tasks = [(partial(run, index), *pair, *keys) for index, pair in enumerate(self._pairs)]
         while True:
-            level = [(name, len(layer) + index) for index in range(len(tasks))]
+            level = [(f"sum-{name}", len(layer) + index) for index in range(len(tasks))]
             layer.update(zip(level, tasks, strict=True))
             if len(level) == 1:
                 return _require_rows, level[0]
             tasks = [(join, *level[i : i + _FAN_IN]) for i in range(0, len(level), _FAN_IN)]
+
+
+def _fresh_name() -> str:
+    return f"kdefast-{uuid4().hex}"
 
 
 def _layout_of(collection: Any) -> Schema:
@@ -143,7 +147,7 @@ def _rekeyed(parts: list[Any]) -> list[Any]:
         key: Alias(key, task.target) if isinstance(task, Alias) else task
         for key, task in parts[0].dask.items()
     }
-    name = f"kdefast-{uuid4().hex}"
+    name = _fresh_name()
     graph = HighLevelGraph.from_collections(name, layer)
     return [Delayed(part.key, graph, layer=name) for part in parts]
 

@@ -24,7 +24,7 @@ from kdefast.streaming.selection import for_search, select, times_floors
 from kdefast.sums.metric import Metric
 
 _NARROWER = 3.0  # Than the probe's choice, for a sketch's least bandwidth.
-_MOST_SKETCHES = 3
+_MOST_SKETCHES, _SKETCH_RTOL = 3, 1e-4
 
 
 def sketch(
@@ -92,7 +92,7 @@ def selected(
     metric, sizes = selector.select(probe, GAUSSIAN, form), seen.sizes.with_copies_merged()
     for _ in range(_MOST_SKETCHES):
         least = Lengths([width / _NARROWER for width in metric.section_widths()])
-        empty = Contents.empty(probe.rows.schema, least, 1e-4)
+        empty = Contents.empty(probe.rows.schema, least, _SKETCH_RTOL)
         fill = partial(_contents_of, empty=empty, whole=seen.weight)
         contents = partitions.total(fill, Contents.plus).settled()
         metric = select(contents, selector, sizes, form)

@@ -14,7 +14,7 @@ from kdefast.dask.partitions import Partitions
 from kdefast.dask.selection import select_bandwidth
 from kdefast.dask.shares import Means, weight_of
 from kdefast.door.chunks import read_chunk
-from kdefast.door.options import read_nan_policy, read_tolerances
+from kdefast.door.options import read_nan_policy
 from kdefast.door.points import read_targets
 from kdefast.door.rows import NoRowsError
 from kdefast.estimate import Estimate, Settings, read_settings
@@ -80,9 +80,8 @@ def kernel_sum(
     array([2., 3.])
     """
     partitions = Partitions(sources, weights, "sources")
-    read_settings(kernel, rtol, atol, method)
     options = {"kernel": kernel, "rtol": rtol, "method": method, "nan_policy": nan_policy}
-    options["atol"] = read_tolerances(rtol, atol)[1] / partitions.count
+    options["atol"] = read_settings(kernel, rtol, atol, method).atol / partitions.count
     if isinstance(bandwidth, str) or callable(bandwidth):
         raise TypeError("kernel_sum needs a numeric bandwidth, such as select_bandwidth(sources).")
     partitions.require_bandwidth(bandwidth)

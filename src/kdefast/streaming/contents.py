@@ -39,9 +39,8 @@ class Contents(NamedTuple):
                 "one point. For more, use kdefast.dask."
             )
         metric = read_bandwidth(min_bandwidth.along(schema, "min_bandwidth"), schema)
-        cells = max(
-            Spline(ORDER, dims, rtol, False).cells, cells_against_ringing(ORDER, rtol / 100) / BLUR
-        )
+        against_ringing = cells_against_ringing(ORDER, rtol / 100) / BLUR
+        cells = max(Spline(ORDER, dims, rtol, False).cells, against_ringing)
         floors, box = np.array(metric.scales), np.array([[math.inf], [-math.inf]]).repeat(dims, 1)
         return cls(schema, floors, Tiles.empty(steps_under(floors / cells)), box)
 
@@ -62,9 +61,8 @@ class Contents(NamedTuple):
             raise ValueError("the two sketches are of data with different columns.")
         if (self.floors != other.floors).any() or (self.tiles.steps != other.tiles.steps).any():
             raise ValueError("the two sketches differ in min_bandwidth or rtol.")
-        return self._grown(
-            self.tiles.plus(other.tiles), other.box, other.rows, other.total, other.squares
-        )
+        tiles = self.tiles.plus(other.tiles)
+        return self._grown(tiles, other.box, other.rows, other.total, other.squares)
 
     def settled(self) -> "Contents":
         """As estimates and selectors need them."""
@@ -87,9 +85,8 @@ class Contents(NamedTuple):
             return self
         order = [ours.index(name) for name in theirs]
         schema, tiles = self.schema.of_axes(order, False), self.tiles.with_axes(order)
-        return self._replace(
-            schema=schema, floors=self.floors[order], tiles=tiles, box=self.box[:, order]
-        )
+        floors, box = self.floors[order], self.box[:, order]
+        return self._replace(schema=schema, floors=floors, tiles=tiles, box=box)
 
     def _grown(
         self, tiles: Tiles, box: Floats, rows: int, total: float, squares: float

@@ -34,10 +34,8 @@ def find_spikes(nodes: Part, axis: int, step: float, row: float, observation: fl
     level, offsets = np.median(around[:, ~is_inner], axis=1), offsets[is_inner]
     excess, noise = around[:, is_inner] - level[:, None], np.sqrt(level * row)
     weight = excess.sum(axis=1)
-    stands_out = weight > _FEWEST * observation + 6 * len(offsets) ** 0.5 * noise
-    peaks, level, excess, noise, weight = (
-        each[stands_out] for each in (peaks, level, excess, noise, weight)
-    )
+    tall = weight > _FEWEST * observation + 6 * len(offsets) ** 0.5 * noise
+    peaks, level, excess, noise, weight = (a[tall] for a in (peaks, level, excess, noise, weight))
     mean = excess @ offsets / weight
     width = excess @ offsets**2 / weight - mean**2 - SPLINE_VARIANCE
     # A peak may be wider than the spline only by what the level's unevenness could add.

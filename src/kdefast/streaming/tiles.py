@@ -16,7 +16,7 @@ from kdefast.pairs.lags import Part
 from kdefast.tasks import tracked
 
 ORDER = 8  # Of the spline. Node j of a tile is ORDER / 2 - 1 steps before its step j.
-SIDES = (256, 64, 24)  # Of a tile, in steps, for each number of dimensions.
+_SIDES = (256, 64, 24)  # Of a tile, in steps, for each number of dimensions.
 _ENOUGH = (32, 256, 1024)  # Points, for a tile to be kept.
 _FARTHEST = 2.0**40  # In tiles. Beyond this, a tile's start would not be exact.
 _MOST_NODES = 1 << 29
@@ -47,11 +47,11 @@ class Tiles(NamedTuple):
     @classmethod
     def empty(cls, steps: Floats) -> "Tiles":
         dims = len(steps)
-        return cls(steps, np.empty((0, dims)), np.empty((0, *[SIDES[dims - 1] + ORDER] * dims)))
+        return cls(steps, np.empty((0, dims)), np.empty((0, *[_SIDES[dims - 1] + ORDER] * dims)))
 
     @property
     def side(self) -> int:
-        return SIDES[len(self.steps) - 1]
+        return _SIDES[len(self.steps) - 1]
 
     def is_far(self, points: Floats) -> Flags:
         """Such points have no tile, however many they are. Equal ones are kept as one."""
@@ -118,17 +118,14 @@ class Tiles(NamedTuple):
         """With the points whose tiles are kept, and the other points."""
         if not (len(self.keys) and len(part.points)):
             return self, part
-        pitch, dims = self.side + ORDER, len(self.steps)
-        places, absent = _core.place_in_pool(
-            self.keys, self.steps.tolist(), self.side, pitch, part.points
-        )
+        pitch, dims, steps = self.side + ORDER, len(self.steps), self.steps.tolist()
+        places, absent = _core.place_in_pool(self.keys, steps, self.side, pitch, part.points)
         if absent == len(places):
             return self, part
         pool, shape = np.empty(self.pool.shape), [len(self.keys) * pitch, *[pitch] * (dims - 1)]
         high = [length - ORDER for length in shape]
-        _core.Lattice(pool.ravel(), shape, ORDER, None, [0] * dims, [0] * dims, high).spread(
-            places, part.weights
-        )
+        lattice = _core.Lattice(pool.ravel(), shape, ORDER, None, [0] * dims, [0] * dims, high)
+        lattice.spread(places, part.weights)
         pool += self.pool
         rest: Indices = np.flatnonzero(places[:, 0] < 0) if absent else np.arange(0)
         return self._replace(pool=pool), part.subset(rest)
