@@ -8,7 +8,7 @@ import numpy as np
 from kdefast.arrays import Cloud, Floats, is_in_box
 from kdefast.kernels import GAUSSIAN
 from kdefast.sums import costs
-from kdefast.sums.blur import TIGHTEST_RTOL, Blur
+from kdefast.sums.blur import Blur, can_blur
 from kdefast.sums.choice import without_lattices
 from kdefast.sums.problem import Request, Sources
 from kdefast.sums.varied import width_classes
@@ -36,23 +36,18 @@ def _stand_ins(
 ) -> tuple[Sources, Request, float] | None:
     """If that repays: nodes for the sources, the request on them, and the width that they have."""
     dims, rtol, metric = sources.dims, request.rtol, sources.metric
-    if sources.kernel is not GAUSSIAN or dims > 3 or rtol < TIGHTEST_RTOL:
+    if not can_blur(sources, rtol):
         return None
-    if request.count * sources.count * costs.pair(sources, request) < costs.blurring(
-        sources.count, dims
-    ):
+    by_pairs = request.count * sources.count * costs.pair(sources, request)
+    if by_pairs < costs.blurring(sources.count, dims):
         return None
-    spread, reach = (
-        _SPREAD * float(widths.min()),
-        GAUSSIAN.reach(rtol / 50 * max(near / sources.totals[0], 1e-12)),
-    )
-    around = metric.box(request.targets, request.targets.centre()).grown(
-        reach * float(widths.max())
-    )
+    spread = _SPREAD * float(widths.min())
+    reach = GAUSSIAN.reach(rtol / 50 * max(near / sources.totals[0], 1e-12))
+    targets = metric.box(request.targets, request.targets.centre())
+    around = targets.grown(reach * float(widths.max()))
     rows = np.flatnonzero(is_in_box(sources.cloud.points, metric.frame(around.origin), *around[1:]))
-    members = replace(
-        sources.subset(rows), metric=metric.times(spread), squeezes=np.ones(rows.size)
-    )
+    spreading = metric.times(spread)
+    members = replace(sources.subset(rows), metric=spreading, squeezes=np.ones(rows.size))
     box = members.metric.box(members.cloud, around.origin)
     blur = Blur(members, box, 0.0, math.sqrt(1 - _SPREAD**2), reach, rtol)
     if math.prod(blur.shape) > rows.size:

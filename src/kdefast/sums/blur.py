@@ -11,10 +11,15 @@ import numpy as np
 
 from kdefast import _core
 from kdefast.arrays import Cloud, Floats
+from kdefast.kernels import GAUSSIAN
 from kdefast.sums.metric import Box
 from kdefast.sums.problem import Sources
 
-TIGHTEST_RTOL = 1e-9  # Below this, the spreading rounds too much.
+_TIGHTEST_RTOL = 1e-9  # Below this, the spreading rounds too much.
+
+
+def can_blur(sources: Sources, rtol: float) -> bool:
+    return sources.kernel is GAUSSIAN and sources.dims <= 3 and rtol >= _TIGHTEST_RTOL
 
 
 class Blur:

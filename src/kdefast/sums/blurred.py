@@ -16,7 +16,6 @@ from kdefast.sums.problem import Request, Sources
 from kdefast.sums.spline import MOST_NODES, cheapest_spline, splines
 from kdefast.sums.tree import Tree
 
-LOOSEST_OWN = 0.5  # Times what remains, the most that may be subtracted from a sum.
 _KEPT = 0.85  # Of the narrowest width, for the Gaussian that the nodes share.
 
 
@@ -30,14 +29,11 @@ class Blurred:
         self._kept = _kept_width(sources)
         self._metric = sources.metric.times(self._kept)
         self._reach = sources.kernel.reach(request.rtol * 1e-6)
-        self._box, sharpest = (
-            sources.metric.box(sources.cloud, origin),
-            self._kept * math.sqrt(1 - _KEPT**2),
-        )
+        self._box = sources.metric.box(sources.cloud, origin)
+        sharpest = self._kept * math.sqrt(1 - _KEPT**2)
         self._blur = Blur(sources, self._box, self._kept, sharpest, self._reach, request.rtol)
-        served = self._metric.box_within(
-            request.targets, self._box.grown(self._reach).times(1 / self._kept)
-        )
+        reached = self._box.grown(self._reach).times(1 / self._kept)
+        served = self._metric.box_within(request.targets, reached)
         self._choices = splines(sources.dims, request.rtol, True)
         self._site = None
         if served.low[0] <= served.high[0]:
@@ -78,9 +74,8 @@ def blurred(
     request, rest = replace(request, peak=None, own=None), np.arange(sources.count)
     spline = splines(sources.dims, request.rtol, True)[-1]
     rival = Direct(sources).offer(request, math.inf, 0.0).seconds
-    least = costs.blurring(sources.count, sources.dims) + request.count * costs.stencil(
-        sources.dims, 8
-    )
+    gathering = request.count * costs.stencil(sources.dims, 8)
+    least = costs.blurring(sources.count, sources.dims) + gathering
     if rival > least and (walk := Tree(sources).offer(request, rival, 0.0)):
         rival = min(rival, walk.seconds)
     if rival < least:

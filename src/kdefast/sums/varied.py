@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from kdefast.arrays import Floats, Indices, probe_rows, take_rows
-from kdefast.kernels import GAUSSIAN
-from kdefast.sums.blur import TIGHTEST_RTOL
-from kdefast.sums.blurred import LOOSEST_OWN, Blurred, blurred
+from kdefast.sums.blur import can_blur
+from kdefast.sums.blurred import Blurred, blurred
 from kdefast.sums.choice import Cheapest, without_lattices
 from kdefast.sums.problem import Request, Sources
 from kdefast.tasks import tracked
 
 _FAINT = 1e-250  # Of the weight. A smaller sum may have lost terms to underflow.
+_LOOSEST_OWN = 0.5  # Times what remains, the most that may be subtracted from a sum.
 
 
 def width_classes(factors: Floats, dims: int) -> list[Indices]:
@@ -42,14 +42,8 @@ class _Class(NamedTuple):
         if sources.weights is not None:
             weights *= sources.weights[rows]
         cloud, metric = sources.cloud.subset(rows), sources.metric.times(widest)
-        own = Sources(
-            cloud,
-            weights,
-            [float(weights.sum())],
-            metric,
-            sources.kernel,
-            np.square(narrowing, out=narrowing),
-        )
+        squeezes = np.square(narrowing, out=narrowing)
+        own = Sources(cloud, weights, [float(weights.sum())], metric, sources.kernel, squeezes)
         return cls(rows, own, -sources.dims * math.log(widest), without_lattices(own))
 
     def subset(self, rows: Indices) -> "_Class":
@@ -93,7 +87,7 @@ class Varied:
 
     def _sum(self, request: Request) -> Floats:
         sources, half = self._sources, request.with_share(0.5)
-        if sources.kernel is not GAUSSIAN or sources.dims > 3 or request.rtol < TIGHTEST_RTOL:
+        if not can_blur(sources, request.rtol):
             return _by_pairs(self._classes, request)
         sums, fields, left = np.zeros(request.count), [], []
         on_lattices = np.ones(sources.count, bool)
@@ -116,7 +110,7 @@ class Varied:
             half = request.with_share(0.5)
         if left:
             sums += _by_pairs(left, half, float(sums.min()) / 2)
-        if (rows := _doubtful(fields, request, sums - own / LOOSEST_OWN)).size:
+        if (rows := _doubtful(fields, request, sums - own / _LOOSEST_OWN)).size:
             sums[rows] = _by_pairs(self._classes, request.subset(rows))
         return sums
 
