@@ -68,6 +68,14 @@ class Sketch:
         """Take in some rows, which are as `KDE`'s data in up to three dimensions.
 
         If the chunk is refused, or the call is interrupted, the sketch stays as it was.
+
+        Examples
+        --------
+        >>> import kdefast
+        >>> sketch = kdefast.Sketch(min_bandwidth=0.5)
+        >>> sketch.update([1, 2, 3], weights=[1, 2, 1])
+        >>> sketch.count
+        3
         """
         least, rtol, omit = self._options
         with self._lock:
@@ -94,6 +102,14 @@ class Sketch:
             ``"mlcv"`` will do, and gives `min_bandwidth` if it would choose less.
         n_effective : float, optional
             As for `KDE`.
+
+        Examples
+        --------
+        >>> import kdefast
+        >>> sketch = kdefast.Sketch(min_bandwidth=0.5)
+        >>> sketch.update([1, 2, 2, 3, 5, 8])
+        >>> sketch.estimate(1).pdf([2, 6]).round(4)
+        array([0.2144, 0.0501])
         """
         if (contents := self._contents) is None:
             raise ValueError("the sketch is empty. Call update with some rows first.")
@@ -114,7 +130,16 @@ class Sketch:
         return SketchEstimate(Sketched(contents, metric, self._options.rtol, sizes.effective))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write an .npz file to exactly that path. An old one stays until the new is whole."""
+        """Write an .npz file to exactly that path. An old one stays until the new is whole.
+
+        Examples
+        --------
+        >>> import kdefast, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     kdefast.Sketch(min_bandwidth=0.5).save(f"{folder}/sketch.npz")
+        ...     kdefast.Sketch.load(f"{folder}/sketch.npz").count
+        0
+        """
         archive.write(path, self.__getstate__())
 
     @classmethod
