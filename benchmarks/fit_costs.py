@@ -22,9 +22,11 @@ from kdefast.sums import binned, costs
 from kdefast.sums.cells import FOURTH_DERIVATIVES, Cells
 from kdefast.sums.choice import without_lattices
 from kdefast.sums.direct import Direct
+from kdefast.sums.mesh import Mesh
 from kdefast.sums.metric import Metric
 from kdefast.sums.problem import Request, Sources
 from kdefast.sums.spline import ORDERS, Spline
+from kdefast.sums.stamps import Stamps
 from kdefast.sums.tree import Tree
 
 FILE = Path(__file__).parent.parent / "src/kdefast/sums/costs.py"
@@ -110,10 +112,24 @@ def cells_trials(rng):
     nodes = np.linspace(-4, 4, int(10 ** rng.uniform(2, 3.7)))
     kernel = KERNELS[rng.choice(list(FOURTH_DERIVATIVES))]
     sources, request = sum_problem(data, nodes[:, None], 10 ** rng.uniform(-2, 0), kernel, 1e-6)
-    request.peak, request.axes = 0.0, [nodes]
+    request.peak, request.mesh = 0.0, Mesh([nodes], sources.metric)
     with mock.patch.object(costs, "cells", wraps=costs.cells) as cells:
         offer = Cells(sources, without_lattices(sources)).offer(request, np.inf, 0.0)
     yield partial(costs.cells, *cells.call_args.args), best_time(lambda: request, offer.run)
+
+
+def stamps_trials(rng):
+    dims, kernel = int(rng.integers(1, 4)), KERNELS[rng.choice(["gaussian", "epanechnikov"])]
+    size, across = int(10 ** (rng.uniform(dims + 1.5, 6) / dims)), 10 ** rng.uniform(0, 1.5)
+    data = rng.uniform(
+        0, size, (int(10 ** rng.uniform(4.5, 7.3) / across ** (dims - 0.5)) + 9, dims)
+    )
+    sources, request = sum_problem(data, data[:1], across / 2 / kernel.reach(1e-8), kernel, 1e-6)
+    request.targets = Cloud(data[:1], [0.0] * dims, [size - 1.0] * dims)  # Only its box is read.
+    request.peak, request.mesh = 0.0, Mesh([np.arange(size * 1.0)] * dims, sources.metric)
+    with mock.patch.object(costs, "stamps", wraps=costs.stamps) as stamps:
+        offer = Stamps(sources).offer(request, np.inf, 0.0)
+    yield partial(costs.stamps, *stamps.call_args.args), best_time(lambda: request, offer.run)
 
 
 def main():
@@ -123,6 +139,7 @@ def main():
     trials += [t for _ in range(400) for t in lattice_trials(rng)]
     trials += [t for _ in range(30) for t in sweep_trials(rng)]
     trials += [t for _ in range(60) for t in cells_trials(rng)]
+    trials += [t for _ in range(80) for t in stamps_trials(rng)]
     design = np.empty((len(trials), len(NAMES)))
     for column, name in enumerate(NAMES):
         with mock.patch.multiple(costs, **{other: float(other == name) for other in NAMES}):

@@ -37,8 +37,8 @@ struct Loops {
   void (*find_tiles)(const Lattice&, const Points&, const int* shifts, const Index* tiles,
                      std::uint16_t* keys);
   void (*sweep_chunk)(const Sweep&, const Sources&, Index top, Index bottom, double* scratch);
-  void (*stamp_band)(const Summation&, const Stamps&, const double* sources, Index count, Index top,
-                     Index bottom);
+  void (*stamp_band)(const Summation&, const StampGrid&, const double* sources, Index count,
+                     Index top, Index bottom);
   void (*add_to_cells)(const Cells&, const Sources&);
   void (*filter)(const double* in, Index step, const double* taps, Index tap_count, double* out,
                  Index count);

@@ -11,15 +11,17 @@ namespace {
 
 constexpr Index kPointsPerSort = 1 << 20;
 constexpr Index kNodesPerBand = 1 << 16;  // What a core's own cache holds.
-constexpr Index kMostBands = 4096;
+constexpr Index kBandsPerThread = 8, kMostBands = 4096;
+constexpr double kNanosecondsPerPoll = 1e6;
 
 // Slices of the first axis. Each is filled by one thread, from the sources that can reach it.
 class Bands {
  public:
-  Bands(const Stamps& grid, int threads) : grid_(grid) {
+  Bands(const StampGrid& grid, int threads) : grid_(grid) {
     Index inner = 1;
     for (int axis = 1; axis < grid.dims; ++axis) inner *= grid.shape[axis];
-    const Index wanted = std::min(kNodesPerBand / inner, grid.shape[0] / (8 * threads - 7));
+    const Index fewest = threads > 1 ? kBandsPerThread * threads : 1;
+    const Index wanted = std::min(kNodesPerBand / inner, grid.shape[0] / fewest);
     thickness = std::max(wanted, ceil_div(grid.shape[0], kMostBands));
     count = ceil_div(grid.shape[0], thickness);
     overlap = std::min<double>(count, (2 * grid.extents[0] + 1) / thickness + 1);
@@ -51,19 +53,20 @@ class Bands {
   Index overlap;  // The most bands after its first that a source reaches.
 
  private:
-  const Stamps& grid_;
+  const StampGrid& grid_;
 };
 
 }  // namespace
 
-void stamp(const Summation& summation, const Stamps& grid, const Sources& sources) {
+void stamp(const Summation& summation, const StampGrid& grid, const Sources& sources) {
   double touched = 1;
   for (int axis = 0; axis < grid.dims; ++axis) {
     touched *= std::min<double>(2 * grid.extents[axis], grid.shape[axis]);
   }
   const Index most = std::min(sources.points.count, kPointsPerSort), width = grid.dims + 1;
-  const int threads = threads_for(most * (5 + 0.5 * touched));
-  const Index per_poll = 1 + static_cast<Index>(1e6 / (10 + touched));
+  const double nanoseconds = 5 + 0.5 * touched;  // For each source.
+  const int threads = threads_for(most * nanoseconds);
+  const Index per_poll = 1 + static_cast<Index>(kNanosecondsPerPoll / nanoseconds);
   const Bands bands(grid, threads);
   const Buffer<std::uint16_t> keys(most);
   const Buffer<double> sorted(most * width);

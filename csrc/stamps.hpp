@@ -10,7 +10,7 @@ constexpr int kMaxStampDims = 3;
 // In steps. Nodes may be this far from even, since distances are measured to where they really are.
 constexpr double kStampSlack = 1e-3;
 
-struct Stamps {
+struct StampGrid {
   double* values;  // C-ordered.
   int dims;
   Index shape[kMaxStampDims];
@@ -21,6 +21,6 @@ struct Stamps {
 };
 
 // Adds to the values. There is one column of weights.
-void stamp(const Summation& summation, const Stamps& grid, const Sources& sources);
+void stamp(const Summation& summation, const StampGrid& grid, const Sources& sources);
 
 }  // namespace kdefast

@@ -38,7 +38,7 @@ def test_plot_is_imported_on_first_use_and_names_its_extra():
         kdefast.plot
     """
     error = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
-    assert error.strip().endswith('pip install "kdefast[plot]"')
+    assert error.strip().endswith("pip install matplotlib")
 
 
 @pytest.mark.parametrize("kde", [KDE(X), AdaptiveKDE(X), TransformedKDE(np.exp(X / 9), "log")])

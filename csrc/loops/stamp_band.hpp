@@ -11,10 +11,11 @@ namespace kdefast::KDEFAST_LEVEL {
 template <int Dims, class Profile>
 class Stamper {
  public:
-  Stamper(const Metric& metric, const Profile& profile, const Stamps& grid, Index top, Index bottom)
+  Stamper(const Metric& metric, const Profile& profile, const StampGrid& grid, Index top,
+          Index bottom)
       : profile_(profile), grid_(grid), top_(top), bottom_(bottom) {
     const double reach = grid.reach * metric.radius;
-    limit_ = reach * reach * (1 + 1e-9);
+    limit_ = reach * reach * (1 + 1e-12);  // Just past a closed support's edge.
     for (int axis = 0; axis < Dims; ++axis) {
       for (int other = 0; other <= axis; ++other) {
         whitening_[axis][other] = !metric.diagonal ? metric.whitening[axis * Dims + other]
@@ -73,13 +74,13 @@ class Stamper {
   }
 
   const Profile profile_;
-  const Stamps grid_;
+  const StampGrid grid_;
   const Index top_, bottom_;
   double limit_, whitening_[Dims][Dims], steps_per_unit_[Dims];
 };
 
 // Adds `count` sources to the nodes from `top` up to `bottom` along the first axis.
-inline void stamp_band(const Summation& summation, const Stamps& grid, const double* sources,
+inline void stamp_band(const Summation& summation, const StampGrid& grid, const double* sources,
                        Index count, Index top, Index bottom) {
   with_profile(summation, [&]<class Profile>(const Profile& profile) {
     with_constant<1, 2, 3>(grid.dims, [&](auto dims) {

@@ -16,6 +16,7 @@ _Indices = NDArray[np.intp]
 
 BLOCK_SIZE: int  # Of targets. More copies of a point than this are one point in a tree.
 TABLE_CELLS: int  # Of a tabulated kernel.
+MOST_STAMP_DIMS: int
 STAMP_SLACK: float  # In steps: how uneven a grid may be for `stamp`.
 
 def thread_count() -> int: ...

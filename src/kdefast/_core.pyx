@@ -43,6 +43,7 @@ if hasattr(os, "register_at_fork"):
 
 BLOCK_SIZE = c.kBlockSize
 TABLE_CELLS = c.kTableCells
+MOST_STAMP_DIMS = c.kMaxStampDims
 STAMP_SLACK = c.kStampSlack
 
 

@@ -123,9 +123,10 @@ cdef extern from "sweep.hpp" namespace "kdefast" nogil:
     double sweep(Sweep, Sources, double& chunk_width) except +
 
 cdef extern from "stamps.hpp" namespace "kdefast" nogil:
+    const int kMaxStampDims
     const double kStampSlack
 
-    cdef struct Stamps:
+    cdef struct StampGrid:
         double* values
         int dims
         Index shape[3]
@@ -134,7 +135,7 @@ cdef extern from "stamps.hpp" namespace "kdefast" nogil:
         double reach
         double extents[3]
 
-    void stamp(Summation, Stamps, Sources) except +
+    void stamp(Summation, StampGrid, Sources) except +
 
 cdef extern from "lags.hpp" namespace "kdefast" nogil:
     cdef struct LagTable:

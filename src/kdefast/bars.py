@@ -31,7 +31,7 @@ def progress(*, delay: float = 0.5, **options: Any) -> Iterator[None]:
     ...     kdefast.KDE([0.0, 1.0, 2.0], 1.0).pdf([1.0]).round(3)
     array([0.294])
     """
-    with needs("tqdm", "kdefast.progress", '"kdefast[progress]"'):
+    with needs("tqdm", "kdefast.progress"):
         from tqdm.auto import tqdm
 
     make = partial(tqdm, **{"leave": False, "bar_format": _FORMAT, "miniters": 0, **options})

@@ -13,6 +13,7 @@ from kdefast.bounded.linear import LocalLinear
 from kdefast.door.options import read_name, read_tolerances
 from kdefast.door.sample import Sample
 from kdefast.kernels import KERNELS_AND_ALIASES, Kernel
+from kdefast.sums.mesh import Mesh
 from kdefast.sums.metric import Metric
 from kdefast.sums.planner import METHOD_NAMES, planner
 from kdefast.sums.problem import Offer, PlannedSums, Request, Sources, Sums
@@ -104,7 +105,8 @@ class Estimate:
 
     def on_grid(self, nodes: Cloud, axes: list[Floats], peak: float | None) -> Floats:
         request = self.request(nodes)
-        request.peak, request.axes, request.is_one_of_many = 0.0, axes, peak is not None
+        request.peak, request.mesh = 0.0, Mesh(axes, self.metric)
+        request.is_one_of_many = peak is not None
         if peak and not self.atol:
             request.peak = math.exp(math.log(peak) - self.log_peak) * self.sample.total
         return self.normalise(self.sums.sum(request)[0], self.sample.total)

@@ -82,7 +82,7 @@ def values_on(model: Model, axes: list[Floats]) -> Floats:
     return _by_slabs(model, axes, shape)
 
 
-def _corners(axes: list[Floats]) -> tuple[list[float], list[float]]:
+def _box(axes: list[Floats]) -> tuple[list[float], list[float]]:
     low, high = [], []
     for axis in axes:
         low.append(axis.item(0))
@@ -99,7 +99,7 @@ def _by_slabs(model: Model, axes: list[Floats], shape: list[int]) -> Floats:
         return [axis[rows] for axis, rows in zip(axes, cut, strict=True)]
 
     def fullness(cut: tuple[slice, ...]) -> int:
-        return int(is_in_box(probe, None, *_corners(part_at(cut))).sum())
+        return int(is_in_box(probe, None, *_box(part_at(cut))).sum())
 
     values, peak = np.empty(shape), 0.0
     cuts = sorted(_slabs(shape, _SLAB_VALUES // len(axes)), key=fullness, reverse=True)
@@ -124,11 +124,11 @@ def _slab(model: Model, axes: list[Floats], known_peak: float | None) -> Floats:
         points = axes[0][:, None]
     else:
         points = np.stack(np.meshgrid(*axes, indexing="ij", copy=False)).reshape(len(axes), -1).T
-    return model.on_grid(Cloud(points, *_corners(axes)), axes, known_peak)
+    return model.on_grid(Cloud(points, *_box(axes)), axes, known_peak)
 
 
 def share_inside(sample: Sample, axes: list[Floats]) -> float:
-    cloud, (low, high) = sample.cloud, _corners(axes)
+    cloud, (low, high) = sample.cloud, _box(axes)
     if sample.domain:
         turns = (
             c._replace(low=low[c.axis], high=low[c.axis] + c.period) for c in sample.domain.circles

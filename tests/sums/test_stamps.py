@@ -68,3 +68,19 @@ def test_stragglers_fill_in_round_a_lattice(monkeypatch, slab):
     bandwidth = 0.09 * np.array([[1, 0.6], [0.6, 1]])
     found = density(data, bandwidth, size=61, limits=(-15, 45), method="binned", rtol=1e-9)
     check_every_node(found, data, bandwidth, rtol=1e-9)
+
+
+@pytest.mark.parametrize("width", [1e-308, 1e-14, 1e-4])
+def test_a_window_far_narrower_than_the_bandwidth_loses_no_source(always_stamp, width):
+    data = seeded().integers([-3, 0], [4, 100], (200, 2)).astype(float)
+    found = density(data, 3, kernel="uniform", size=(20, 100), limits=[(-width, 0), (0, 99)])
+    check_every_node(found, data, 3, "uniform")
+
+
+@pytest.mark.parametrize("kernel", ["gaussian", "epanechnikov"])
+def test_slabs_of_one_row_are_stamped(monkeypatch, always_stamp, kernel):
+    monkeypatch.setattr(grid, "_SLAB_VALUES", 100)
+    monkeypatch.setattr(Direct, "sum", None)
+    data = seeded().normal(size=(100, 2))
+    found = density(data, 0.5, kernel=kernel, size=(9, 40), limits=(-2, 2))
+    check_every_node(found, data, 0.5, kernel)

@@ -51,3 +51,10 @@ def test_a_window_that_only_grazes_the_supports_is_summed_again():
     data = seeded().uniform(-1e-4, 0, (3000, 2))
     grid = density(data, 1.0, kernel="triweight", size=50, limits=[(-0.5, 0.5), (0.9995, 2)])
     check_grid(grid, data, 1.0, 1e-6, "triweight")
+
+
+def test_slabs_of_one_row(monkeypatch):
+    monkeypatch.setattr("kdefast.grid._SLAB_VALUES", 100)
+    data = seeded().normal(size=(300, 2))
+    grid = density(data, 0.8, kernel="biweight", size=(7, 40), limits=(-2, 2))
+    check_grid(grid, data, 0.8, 1e-6, "biweight")

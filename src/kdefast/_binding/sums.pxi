@@ -92,16 +92,17 @@ def stamp(Summation summation not None, points, const double[:, :] weights, axes
           double reach, extents):
     cdef c.Sources sources = sources_of(points, weights)
     cdef c.Summation view = summation.view(sources, len(axes))
-    cdef c.Stamps grid
+    cdef c.StampGrid grid
     cdef const double[::1] nodes
     cdef Index size = 1
-    require(len(axes) <= 3 and sources.weights.dims == 1)
+    require(len(axes) <= c.kMaxStampDims and sources.weights.dims == 1)
     for axis in range(len(axes)):
         nodes = axes[axis]
         grid.axes[axis] = &nodes[0]
         grid.shape[axis] = nodes.shape[0]
         grid.per_step[axis] = 1 / steps[axis]
         grid.extents[axis] = extents[axis]
+        require(0 < grid.per_step[axis] < 1e301 and grid.extents[axis] < 1e10)
         size *= nodes.shape[0]
     result = np.zeros((1, size))
     cdef double[:, ::1] values = result

@@ -6,7 +6,7 @@ Other keywords go to Matplotlib. A second call on the same axes draws in the nex
 
 from kdefast.optional import needs
 
-with needs("Matplotlib", "kdefast.plot", '"kdefast[plot]"'):
+with needs("matplotlib", "kdefast.plot"):
     from kdefast.plot.curves import curve
     from kdefast.plot.panels import corner
     from kdefast.plot.planes import contours, scatter

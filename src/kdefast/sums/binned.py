@@ -60,8 +60,8 @@ class Binned:
     def _offer_of(self, mosaic: Mosaic, request: Request, building: float) -> Offer:
         sources, spline, served = self._sources, mosaic.spline, float(request.count)
         seconds = mosaic.layout.stragglers * costs.STRAGGLER * request.count / sources.count
-        if request.axes and not mosaic.layout.whole:
-            served = min(served, mosaic.volume * request.nodes_in(sources.metric))
+        if request.mesh and not mosaic.layout.whole:
+            served = min(served, mosaic.volume * request.mesh.density())
             seconds = mosaic.layout.stragglers * costs.straggler(sources, request)
         seconds += len(request.atol) * spline.fields * (building + served * spline.point_seconds)
         if not mosaic.sites:
@@ -93,16 +93,16 @@ class Binned:
         building = costs.PATCH + volume * spline.volume_seconds + binned * spline.point_seconds
         if len(sites) > 1:
             building += len(sites) * (binned + request.count) * sources.dims * costs.PASSING_OVER
-        targets = window.targets if window else None
-        mosaic = Mosaic(sources, layout, sites, spline, request.lattice_rtol, targets)
-        mosaic.is_complete = len(sites) == len(wanted) and (not window or bool(window.axes))
+        mosaic = Mosaic(
+            sources, layout, sites, spline, request.lattice_rtol, window, len(sites) == len(wanted)
+        )
         return self._offer_of(mosaic, request, building)
 
     def _sum(self, mosaic: Mosaic, request: Request) -> Floats:
         sums, doubtful = mosaic.certified(request)
         if len(request.atol) == 1 and mosaic not in self._built.values():
             self._built = self._built | {(request.is_pointwise, request.order): mosaic}
-        if request.axes and doubtful.size == request.count:
+        if request.mesh and doubtful.size == request.count:
             return self._fallback.sum(request)
         if doubtful.size:
             sums[:, doubtful] = 1.0 if request.log else 0.0

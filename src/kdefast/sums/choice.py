@@ -66,6 +66,10 @@ class Cheapest:
             return offer.run(request)
 
 
+def general_methods(sources: Sources) -> list[Method]:
+    """Those that need no help, and between them serve every request. The simplest is first."""
+    return [Direct(sources), Stamps(sources), Tree(sources)]
+
+
 def without_lattices(sources: Sources) -> Cheapest:
-    """The methods that serve every request, and need no help."""
-    return Cheapest([Direct(sources), Stamps(sources), Tree(sources)])
+    return Cheapest(general_methods(sources))

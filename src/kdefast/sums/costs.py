@@ -7,6 +7,7 @@ import math
 from collections.abc import Mapping
 
 from kdefast._core import BLOCK_SIZE
+from kdefast.sums.mesh import Mesh
 from kdefast.sums.problem import Request, Sources
 
 # Seconds, on two cores of an AMD EPYC (Zen 5) with AVX-512.
@@ -71,6 +72,7 @@ STENCIL_3D_12 = 6.9e-08
 PLANNING = 1e-4  # Quicker calls are not worth a look at the data.
 LAYOUT = 3e-4  # Looking for one lattice's place.
 STRAGGLER = 2.5e-7  # A point that no lattice serves, as a source and as a target.
+USUAL_PEAK = 1e-3  # The largest sum, over the weight of all the sources.
 PASSING_OVER = 4e-10  # One value of a point that is outside a lattice.
 CACHED_NODES = 2e6  # In 1-D and 2-D, a larger lattice costs each point this much more:
 UNCACHED_STENCIL = 7e-9
@@ -121,30 +123,26 @@ def walk(sources: Sources, request: Request, work: Mapping[str, float], uses: fl
     )
 
 
-def stamp(sources: Sources, request: Request, reach: float) -> float:
-    """One source, onto the nodes of a grid within its reach."""
+def stamping(sources: Sources, mesh: Mesh, reach: float) -> float:
+    """One source, onto the nodes within its reach."""
     rows = nodes = 1.0
-    sides = zip(sources.metric.chords(), request.steps, request.axes or (), strict=True)
-    for (chord, step, axis), roundness in zip(sides, (1, math.pi / 4, 2 / 3), strict=False):
-        rows, nodes = (
-            nodes,
-            nodes * roundness * reach * chord / max(step, reach * chord / len(axis)),
-        )
+    for across, roundness in zip(mesh.nodes_across(reach), (1, math.pi / 4, 2 / 3), strict=False):
+        rows, nodes = nodes, nodes * across * roundness
     return STAMP_POINT + rows * STAMP_ROW + nodes * STAMP_TERM * (1 + sources.kernel.decays)
 
 
-def stamps(sources: Sources, request: Request, reach: float) -> float:
-    return (
-        STAMPS_CALL + request.count * STAMPS_NODE + sources.count * stamp(sources, request, reach)
-    )
+def stamps(sources: Sources, mesh: Mesh, reach: float) -> float:
+    clearing = math.prod(mesh.shape) * STAMPS_NODE
+    return STAMPS_CALL + clearing + sources.count * stamping(sources, mesh, reach)
 
 
 def straggler(sources: Sources, request: Request) -> float:
     """A source that no lattice serves."""
     seconds = STRAGGLER * max(1.0, request.count / sources.count)
-    if request.axes is None:
+    if request.mesh is None:
         return seconds
-    return min(seconds, stamp(sources, request, sources.kernel.reach(request.rtol / 1000)))
+    reach = sources.kernel.reach(request.rtol * USUAL_PEAK)
+    return min(seconds, stamping(sources, request.mesh, reach))
 
 
 def sweep(sources: int, radii: list[float], shape: list[int]) -> float:

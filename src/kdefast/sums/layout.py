@@ -50,7 +50,7 @@ class Layout(NamedTuple):
         if window.targets is sources.cloud and self.whole:
             return core.grown(_HAIR)
         metric, near = sources.metric, core.grown(margin)
-        if window.axes:
+        if window.mesh:
             served = near.overlap(metric.box(window.targets.corners(), core.origin))
         else:
             served = metric.box_within(window.targets, near)
@@ -144,11 +144,11 @@ class _Search:
         self._metric, self._spline = sources.metric, spline
         self._longest = _longest_side(sources, request.lattice_rtol)
         self._volume_seconds = spline.volume_seconds
-        if request.axes:
-            self._volume_seconds += request.nodes_in(sources.metric) * spline.point_seconds
+        if request.mesh:
+            self._volume_seconds += request.mesh.density() * spline.point_seconds
         self._dims = dims = sources.dims
         self._left_out = each * straggler
-        self._in_rim = self._left_out if request.axes else costs.tree_building(round(each), dims)
+        self._in_rim = self._left_out if request.mesh else costs.tree_building(round(each), dims)
         self._binning = each * 2 * costs.stencil(dims, 8)
         passed = 2 * (sources.count + max(sources.count, request.count))
         self._per_patch = costs.LAYOUT + passed * dims * costs.PASSING_OVER

@@ -26,13 +26,14 @@ class Mosaic:
         sites: list[Site],
         spline: Spline,
         rtol: float,
-        window: Cloud | None,
+        window: Request | None,
+        has_every_site: bool,
     ) -> None:
-        """`window` holds the targets that the sites were cut down to, if they were."""
+        """`window` is the request that the sites were cut down to, if they were."""
         self.layout, self.sites, self.spline, self.rtol = layout, sites, spline, rtol
-        self._window = window and window._replace(points=np.empty(0))  # Only its box is kept.
-        #: Whether a target that it `serves`, but that is on no lattice, is far from every core.
-        self.is_complete = False
+        self._box = window and (window.targets.low, window.targets.high)
+        # Whether a target that it `serves`, but that is on no lattice, is far from every core.
+        self._is_complete = has_every_site and (window is None or window.mesh is not None)
         self._sources = sources
         self._kept: list[Patch] | None = None
         self._rim: Rim | None = None
@@ -42,10 +43,9 @@ class Mosaic:
         return sum(site.volume for site in self.sites)
 
     def serves(self, targets: Cloud) -> bool:
-        window = self._window
-        if window is None or (window.low, window.high) == (targets.low, targets.high):
+        if self._box is None or self._box == (targets.low, targets.high):
             return True
-        is_inside = targets.is_within(window.low, window.high)
+        is_inside = targets.is_within(*self._box)
         return is_inside and self.layout.whole and self._sources.metric.is_diagonal
 
     def rim(self) -> Rim:
@@ -111,7 +111,7 @@ class Mosaic:
             np.maximum(values, 0.0, out=values)
         if request.peak is None:
             return _doubtful(patches, points, judged, floor, atol, spare)
-        return self._against_peak(request, patches, judged, floor)
+        return self._against_peak(request, patches, values, floor)
 
     def _against_peak(
         self, request: Request, patches: list[Patch], values: Floats, floor: float
@@ -124,19 +124,17 @@ class Mosaic:
         atol = request.atol[0] / 2 + 0.99 * spare * peak
         if floor > atol:
             floor = max(patch.highest_floor() for patch in patches)
-        if floor <= atol and (all_served or self._filled_in(request, values, peak)):
-            return _NO_ROWS
-        return _doubtful(patches, request.targets.points, values, floor, atol, 0.01 * spare)
+        if floor > atol or not (all_served or (self._is_complete and request.mesh)):
+            return _doubtful(patches, request.targets.points, values, floor, atol, 0.01 * spare)
+        if not all_served:
+            np.copyto(values, self._off_the_lattices(request, peak), where=np.isnan(values))
+        return _NO_ROWS
 
-    def _filled_in(self, request: Request, values: Floats, peak: float) -> bool:
-        """Off the lattices, the cores add less than any floor, so the stragglers give the sums."""
-        if not (self.is_complete and request.axes):
-            return False
-        rest: Floats | float = 0.0
-        if not self.layout.whole:
-            rest = self.rim().sum(replace(request.with_share(0.5), peak=peak))[0]
-        np.copyto(values, rest, where=np.isnan(values))
-        return True
+    def _off_the_lattices(self, request: Request, peak: float) -> Floats:
+        """There the cores add less than any floor, so the stragglers give the sums."""
+        if self.layout.whole:
+            return np.zeros(1)
+        return self.rim().sum(replace(request.with_share(0.5), peak=peak)).ravel()
 
 
 def _gather(

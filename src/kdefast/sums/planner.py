@@ -9,10 +9,9 @@ from kdefast.kernels import GAUSSIAN
 from kdefast.sums.binned import Binned
 from kdefast.sums.blocks import blocks_of, sum_by_blocks
 from kdefast.sums.cells import FOURTH_DERIVATIVES, Cells
-from kdefast.sums.choice import Cheapest, without_lattices
+from kdefast.sums.choice import Cheapest, general_methods, without_lattices
 from kdefast.sums.direct import Direct
 from kdefast.sums.problem import ROUNDING_RTOL, Method, Offer, PlannedSums, Request, Sources
-from kdefast.sums.stamps import Stamps
 from kdefast.sums.sweep import POWERS, Sweep
 from kdefast.sums.tree import Tree
 from kdefast.sums.whitened import cheapest_of
@@ -47,7 +46,7 @@ def _objection(method: str, sources: Sources) -> str | None:
 
 
 def _auto(sources: Sources) -> list[Method]:
-    general: list[Method] = [Direct(sources), Stamps(sources), Tree(sources)]
+    general = general_methods(sources)
     special: type[Sweep | Cells | Binned]
     if sources.dims == 2 and sources.kernel.name in POWERS and sources.metric.is_diagonal:
         special = Sweep

@@ -1,6 +1,5 @@
 """What a kernel sum is over, what is asked of it, and what a method offers."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
@@ -10,6 +9,7 @@ import numpy as np
 from kdefast import _core
 from kdefast.arrays import Cloud, Floats, Indices
 from kdefast.kernels import Kernel
+from kdefast.sums.mesh import Mesh
 from kdefast.sums.metric import Metric
 from kdefast.sums.slopes import slope_rows
 
@@ -62,7 +62,7 @@ class Request:
     # If not None, rtol may be taken of the largest sum, or of this value if that is more. There is
     # one column.
     peak: float | None = None
-    axes: list[Floats] | None = None  # If the targets are a grid, its evenly spaced axes.
+    mesh: Mesh | None = None  # If the targets are a grid, and there is a `peak`.
     # Also give derivatives with respect to u, up to this order, in the rows of `slope_rows`. There
     # is one column. With `log`, they are divided by the sum.
     order: int = 0
@@ -78,6 +78,8 @@ class Request:
         self.count = len(self.targets.points)
         if self.rtol > 0.1:  # The error bounds treat it as small.
             self.rtol = 0.1
+        if self.peak is None:
+            self.mesh = None
 
     @property
     def is_pointwise(self) -> bool:
@@ -93,43 +95,27 @@ class Request:
         """Of the answer."""
         return len(slope_rows(len(self.targets.low), self.order)) if self.order else len(self.atol)
 
-    @property
-    def steps(self) -> list[float]:
-        """Of a grid. An axis of one node has the step zero."""
-        return [(a.item(-1) - a.item(0)) / max(len(a) - 1, 1) for a in self.axes or ()]
-
-    def nodes_in(self, metric: Metric) -> float:
-        """About how many of a grid's nodes are in a cube of one bandwidth."""
-        sides = zip(metric.chords(), self.steps, self.axes or (), strict=True)
-        return math.prod(chord / 2 / max(step, chord / len(axis)) for chord, step, axis in sides)
-
-    def unevenness(self, units: list[float]) -> float:
-        """How far rounding has moved a grid's nodes, added over the axes in a unit for each."""
-        total = 0.0
-        for nodes, step, unit in zip(self.axes or (), self.steps, units, strict=True):
-            moves = np.arange(len(nodes), dtype=np.float64)
-            moves *= step
-            moves -= nodes - nodes[0]
-            (low,), (high,) = _core.extent(moves[:, None])
-            total += (max(-low, high) + 16 * math.ulp(step * len(nodes))) / unit
-        return total
+    def allows(self, error: float, sums: Floats) -> bool:
+        """Whether a grid's sums, each within that error, are within half of rtol."""
+        peak = max(self.peak or 0.0, sums.max() - error)
+        return bool(error <= self.atol[0] + self.rtol / 2 * peak)
 
     def subset(self, rows: Indices) -> "Request":
         own = None if self.own is None else self.own[rows]
         beside = None if self.beside is None else self.beside[rows]
         squeezes = None if self.squeezes is None else self.squeezes[rows]
         targets = self.targets.subset(rows)
-        return replace(self, targets=targets, own=own, axes=None, beside=beside, squeezes=squeezes)
+        return replace(self, targets=targets, own=own, mesh=None, beside=beside, squeezes=squeezes)
 
     def part(self, rows: slice) -> "Request":
         """A subset that shares this one's arrays and box."""
         own = None if self.own is None else self.own[rows]
         beside = None if self.beside is None else self.beside[rows]
         targets = self.targets._replace(points=self.targets.points[rows])
-        return replace(self, targets=targets, own=own, axes=None, beside=beside)
+        return replace(self, targets=targets, own=own, mesh=None, beside=beside)
 
     def moved(self, targets: Cloud) -> "Request":
-        return replace(self, targets=targets, axes=None)
+        return replace(self, targets=targets, mesh=None)
 
     def with_share(self, share: float) -> "Request":
         """Of the tolerance."""

@@ -1,6 +1,8 @@
-"""Any kernel on a grid in up to 3-D, from each source's few nodes. See csrc/stamps.hpp."""
+"""Any kernel on a grid in up to 3-D, from each source's few nodes. See csrc/stamps.hpp.
 
-import math
+Of the tolerance, a small share is for the kernel beyond its reach and a quarter for rounding.
+"""
+
 from functools import partial
 
 import numpy as np
@@ -8,8 +10,12 @@ import numpy as np
 from kdefast import _core
 from kdefast.arrays import Floats, probe_rows
 from kdefast.sums import costs
+from kdefast.sums.mesh import Mesh
 from kdefast.sums.problem import Offer, Request, Sources
 
+_CUT_SHARE = 1 / 64  # What is cut off is all lost, so over many nodes it adds up to a lost mass.
+_FARTHEST = 40  # In bandwidths. A Gaussian's reach is never longer.
+_WIDEST = 1e6  # A bandwidth, in steps. Places in steps must round by much less than the slack.
 _PROBE_SIZE = 2048
 _PILOTS = 16
 
@@ -19,45 +25,44 @@ class Stamps:
         self._sources = sources
 
     def offer(self, request: Request, to_beat: float, credit: float) -> Offer | None:
-        sources = self._sources
-        if to_beat < costs.STAMPS_CALL or not self._serves(request):
+        sources, mesh = self._sources, request.mesh
+        if mesh is None or to_beat < costs.STAMPS_CALL or not self._serves(mesh, request.rtol):
             return None
-        reach = sources.kernel.reach(request.rtol)
+        reach = sources.kernel.reach(_CUT_SHARE * request.rtol)
         if sources.kernel.decays:
-            hoped = costs.stamps(sources, request, reach) + costs.PLANNING
-            if hoped > to_beat:
+            if costs.stamps(sources, mesh, reach) + costs.PLANNING > to_beat:
                 return None
-            allowed = request.effective_atol(sources)[0] + request.rtol / 2 * self._peak(request)
+            peak = max(self._least_peak(mesh, request), request.peak or 0.0)
+            allowed = request.effective_atol(sources)[0] + _CUT_SHARE * request.rtol * peak
             reach = sources.kernel.reach(min(allowed / sources.totals[0], 0.1))
-        seconds = costs.stamps(sources, request, reach)
-        if seconds > to_beat or request.unevenness(request.steps) > _core.STAMP_SLACK / 2:
+        seconds = costs.stamps(sources, mesh, reach)
+        if seconds > to_beat or max(mesh.unevenness) > _core.STAMP_SLACK / 2:
             return None
-        return Offer("stamps", seconds, 0.0, partial(self._sum, reach))
+        return Offer("stamps", seconds, 0.0, partial(self._sum, mesh, reach))
 
-    def _serves(self, request: Request) -> bool:
-        sources, axes = self._sources, request.axes
-        if axes is None or len(axes) > 3 or sources.squeezes is not None:
-            return False
-        rounding = sources.count * 2.0**-53 + 40 * 40 * sources.metric.rounding
-        return rounding <= request.rtol / 4 and all(0 < step < math.inf for step in request.steps)
+    def _serves(self, mesh: Mesh, rtol: float) -> bool:
+        sources = self._sources
+        # Tied points all round one way, and an error e in a distance r changes a term by r^2 e.
+        rounding = sources.count * 2.0**-53 + _FARTHEST**2 * sources.metric.rounding
+        is_plain = sources.dims <= _core.MOST_STAMP_DIMS and sources.squeezes is None
+        return is_plain and rounding <= rtol / 4 and max(mesh.radii) <= _WIDEST
 
-    def _peak(self, request: Request) -> float:
-        """A lower bound: the sums of a probe, at the nodes that are nearest to some of it."""
-        sources, (_, low, high), steps = self._sources, request.targets, request.steps
-        assert request.axes is not None
+    def _least_peak(self, mesh: Mesh, request: Request) -> float:
+        """The sums of a probe, at the nodes that are nearest to some of it."""
+        sources, (_, low, high) = self._sources, request.targets
         rows = probe_rows(sources.count, _PROBE_SIZE)
         probe = sources.cloud.points[rows]
-        places = ((probe.clip(low, high) - low) / steps).round().astype(np.intp)
-        nodes = np.array([axis[at] for axis, at in zip(request.axes, places.T, strict=True)]).T
+        places = ((probe.clip(low, high) - low) / mesh.steps).round().astype(np.intp)
+        nodes = np.array([axis[at] for axis, at in zip(mesh.axes, places.T, strict=True)]).T
         gaps = sources.metric.image(nodes - probe, [0.0] * sources.dims).points
         nearest = np.einsum("pa,pa->p", gaps, gaps).argsort()[:_PILOTS]
         weights = None if sources.weights is None else sources.weights[rows]
         sums = sources.kernel.sums(sources.metric.core, probe, weights, nodes[nearest], rtol=1e-3)
-        return max(0.99 * float(sums.max()), request.peak or 0.0)
+        return 0.99 * float(sums.max())
 
-    def _sum(self, reach: float, request: Request) -> Floats:
-        sources, steps = self._sources, request.steps
-        assert request.axes is not None
-        extents = [reach * h / step for h, step in zip(sources.metric.scales, steps, strict=True)]
+    def _sum(self, mesh: Mesh, reach: float, request: Request) -> Floats:
+        sources, extents = self._sources, [reach * radius for radius in mesh.radii]
         summation, points = request.summation(sources), sources.cloud.points
-        return _core.stamp(summation, points, sources.weights, request.axes, steps, reach, extents)
+        return _core.stamp(
+            summation, points, sources.weights, mesh.axes, mesh.steps, reach, extents
+        )

@@ -6,6 +6,7 @@ from kdefast import _core
 from kdefast.arrays import Floats
 from kdefast.sums import costs
 from kdefast.sums.choice import Cheapest
+from kdefast.sums.mesh import Mesh
 from kdefast.sums.problem import Offer, Request, Sources
 
 POWERS = {"epanechnikov": 1, "biweight": 2, "triweight": 3}
@@ -20,26 +21,19 @@ class Sweep:
         self._sources, self._fallback = sources, fallback
 
     def offer(self, request: Request, to_beat: float, credit: float) -> Offer | None:
-        if request.axes is None or min(request.steps) <= 0:
+        mesh = request.mesh
+        if mesh is None or min(mesh.radii) < 1 or max(mesh.radii) > 1e6:
             return None
-        scales = self._sources.metric.scales
-        radii = [scale / step for scale, step in zip(scales, request.steps, strict=True)]
-        if min(radii) < 1 or max(radii) > 1e6:
-            return None
-        seconds = costs.sweep(self._sources.count, radii, [len(axis) for axis in request.axes])
-        return Offer("sweep", seconds, 0.0, partial(self._sum, request.axes, radii))
+        seconds = costs.sweep(self._sources.count, mesh.radii, mesh.shape)
+        return Offer("sweep", seconds, 0.0, partial(self._sum, mesh))
 
-    def _sum(self, axes: list[Floats], radii: list[float], request: Request) -> Floats:
+    def _sum(self, mesh: Mesh, request: Request) -> Floats:
         """The sweep's values if its rounding is within the tolerance, and otherwise the tree's."""
-        sources, targets, power = self._sources, request.targets, POWERS[self._sources.kernel.name]
-        frame = _core.Frame(targets.low, [1 / step for step in request.steps])
-        sums, weight, width = _core.sweep(
-            sources.cloud.points, sources.weights, frame, list(map(len, axes)), radii, power
-        )
+        sources, power = self._sources, POWERS[self._sources.kernel.name]
+        frame = _core.Frame(request.targets.low, [1 / step for step in mesh.steps])
+        points, weights, radii = sources.cloud.points, sources.weights, mesh.radii
+        sums, weight, width = _core.sweep(points, weights, frame, mesh.shape, radii, power)
         # Terms in t and e are at most this large, and the nodes are even only to their rounding.
         terms = (1 + (1 + (width + 2) / radii[1]) ** 2) ** power
-        error = weight * (_ROUNDINGS * terms + 2 * request.unevenness(sources.metric.scales))
-        peak = max(request.peak or 0.0, sums.max() - error)
-        if error <= request.atol[0] + request.rtol / 2 * peak:
-            return sums.reshape(1, -1)
-        return self._fallback.sum(request)
+        error = weight * (_ROUNDINGS * terms + 2 * mesh.displacement())
+        return sums.reshape(1, -1) if request.allows(error, sums) else self._fallback.sum(request)

@@ -39,4 +39,4 @@ class _Whitened(Cheapest):
         given, targets = self._given, self._image
         if request.targets is not given.cloud:
             targets = given.metric.image(request.targets.points, given.cloud.centre())
-        return replace(request, targets=targets, axes=None)
+        return request.moved(targets)
