@@ -12,8 +12,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from kdefast import KDE, cv_score, density, kernel_sum, select_bandwidth
 from kdefast.compat._common import density_at
 from kdefast.door.lengths import read_length, read_lengths
-from kdefast.door.points import Schema, read_place
+from kdefast.door.points import read_place
 from kdefast.door.sample import read_sample
+from kdefast.door.schema import Schema
 
 DAY = 86400.0
 HOUR = np.timedelta64(1, "h")

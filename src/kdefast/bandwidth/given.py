@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from kdefast.arrays import Floats
 from kdefast.door.lengths import read_length
-from kdefast.door.points import Schema, in_data_order, rows_in_data_order
+from kdefast.door.points import in_data_order, rows_in_data_order
+from kdefast.door.schema import Schema
 from kdefast.door.tables import TimesError, boxed, read_table
 from kdefast.kernels import Kernel
 from kdefast.summaries import Spread

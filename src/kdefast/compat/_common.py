@@ -11,7 +11,6 @@ from kdefast.door.points import read_targets
 from kdefast.door.sample import read_sample
 from kdefast.estimate import Estimate, Settings
 from kdefast.kernels import KERNELS
-from kdefast.optional import needs as needs
 
 #: How the library refuses input. An adapter then asks its peer, whose answer or error it must give.
 REFUSALS = (ValueError, TypeError, OverflowError)

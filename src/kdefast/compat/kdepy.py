@@ -9,8 +9,9 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 
 from kdefast.arrays import Floats
-from kdefast.compat._common import REFUSALS, density_at, needs, open_radius
+from kdefast.compat._common import REFUSALS, density_at, open_radius
 from kdefast.kde import density
+from kdefast.optional import needs
 from kdefast.selection import select_bandwidth
 
 with needs("KDEpy"):

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kdefast.arrays import Floats
-from kdefast.compat._common import REFUSALS, needs, tolerance
+from kdefast.compat._common import REFUSALS, tolerance
+from kdefast.optional import needs
 from kdefast.raw_sums import kernel_sum
 
 with needs("matplotlib"):

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from kdefast.arrays import Floats
-from kdefast.compat._common import REFUSALS, needs, tolerance
+from kdefast.compat._common import REFUSALS, tolerance
 from kdefast.kde import KDE
+from kdefast.optional import needs
 
 with needs("mlpack"):
     from mlpack import kde as _peer

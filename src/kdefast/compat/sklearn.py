@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kdefast.arrays import Cloud, Floats
-from kdefast.compat._common import REFUSALS, estimate_of, needs, open_radius, tolerance
+from kdefast.compat._common import REFUSALS, estimate_of, open_radius, tolerance
 from kdefast.estimate import Estimate
 from kdefast.kernels import KERNELS_AND_ALIASES
+from kdefast.optional import needs
 
 with needs("scikit-learn"):
     from sklearn.neighbors import KernelDensity as _Peer

@@ -14,8 +14,9 @@ from kdefast.door.faults import refuse_rows
 from kdefast.door.lengths import read_length
 from kdefast.door.options import read_name
 from kdefast.door.pairs import is_single, per_axis, read_pairs
-from kdefast.door.points import Schema, read_place
+from kdefast.door.points import read_place
 from kdefast.door.sample import Sample
+from kdefast.door.schema import Schema
 from kdefast.door.stamps import DURATION
 
 Bounds: TypeAlias = ArrayLike | Sequence[Any] | Mapping[Any, Any] | None

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from kdefast.arrays import Floats
-from kdefast.door.points import Schema, read_place, read_targets
+from kdefast.door.points import read_place, read_targets
 from kdefast.door.sample import Sample
+from kdefast.door.schema import Schema
 
 _FARTHEST = np.finfo(np.float64).max
 

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from kdefast.arrays import Floats
-from kdefast.door.points import Schema
+from kdefast.door.schema import Schema
 from kdefast.door.tables import TimesError, read_table
 from kdefast.door.times import read_seconds
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from kdefast.door.points import Schema, read_axis
+from kdefast.door.points import read_axis
+from kdefast.door.schema import Schema
 from kdefast.door.tables import boxed, is_frame
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from kdefast.arrays import Cloud, Flags, Floats, Indices, probe_rows
 from kdefast.door.faults import is_finite, masked_rows, refuse_rows, unusable_rows
-from kdefast.door.points import Schema, Targets
+from kdefast.door.points import Targets
+from kdefast.door.schema import Schema
 from kdefast.door.tables import Table, TimesError, column_names, read_table, series_name
 from kdefast.door.times import read_timed, read_timed_data
 

@@ -6,7 +6,8 @@ from fractions import Fraction
 from typing import Any
 
 from kdefast.door.pairs import read_pairs
-from kdefast.door.points import Schema, read_time
+from kdefast.door.points import read_time
+from kdefast.door.schema import Schema
 from kdefast.door.tables import read_table
 
 MOST_NODES = 1 << 28

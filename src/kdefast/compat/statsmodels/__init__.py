@@ -1,9 +1,9 @@
 """statsmodels' kernel density estimators, under their own names."""
 
-from kdefast.compat._common import needs
 from kdefast.compat.statsmodels.conditional import KDEMultivariateConditional
 from kdefast.compat.statsmodels.multivariate import KDEMultivariate
 from kdefast.compat.statsmodels.univariate import KDEUnivariate
+from kdefast.optional import needs
 
 with needs("statsmodels"):
     from statsmodels.nonparametric.kernel_density import EstimatorSettings

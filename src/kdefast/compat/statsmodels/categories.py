@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from kdefast.arrays import Floats, Indices
-from kdefast.compat._common import needs
+from kdefast.optional import needs
 
 with needs("statsmodels"):
     from statsmodels.nonparametric import kernels

@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kdefast.arrays import Floats
-from kdefast.compat._common import REFUSALS, needs
+from kdefast.compat._common import REFUSALS
 from kdefast.compat.statsmodels.categories import CUMULATIVE, DENSITY, Family
 from kdefast.compat.statsmodels.multivariate import read_points
 from kdefast.compat.statsmodels.product import Product
 from kdefast.compat.statsmodels.ratios import Ratio
 from kdefast.compat.statsmodels.shortcuts import has_quick_cdf
 from kdefast.compat.statsmodels.squares import conditional_squares
+from kdefast.optional import needs
 
 with needs("statsmodels"):
     from statsmodels.nonparametric.kernel_density import KDEMultivariateConditional as _Peer

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kdefast.arrays import Floats
-from kdefast.compat._common import REFUSALS, needs
+from kdefast.compat._common import REFUSALS
 from kdefast.compat.statsmodels.categories import CUMULATIVE
 from kdefast.compat.statsmodels.product import Product, read_table
 from kdefast.compat.statsmodels.ratios import Ratio
 from kdefast.compat.statsmodels.shortcuts import has_quick_cdf, is_brief_pdf
 from kdefast.compat.statsmodels.squares import integral_of_square
+from kdefast.optional import needs
 
 with needs("statsmodels"):
     from statsmodels.nonparametric._kernel_base import _adjust_shape

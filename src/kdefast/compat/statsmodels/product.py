@@ -11,8 +11,8 @@ from kdefast.arrays import Cloud, Floats, Indices
 from kdefast.bandwidth.given import read_bandwidth
 from kdefast.compat._common import tolerance
 from kdefast.compat.statsmodels.categories import DENSITY, Family, Variable, categories
-from kdefast.door.points import Schema
 from kdefast.door.sample import weight_unit
+from kdefast.door.schema import Schema
 from kdefast.kde import KDE
 from kdefast.kernels import GAUSSIAN
 from kdefast.sums.planner import planner

@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kdefast.arrays import Cloud, Floats
-from kdefast.compat._common import REFUSALS, estimate_of, needs, tolerance
+from kdefast.compat._common import REFUSALS, estimate_of, tolerance
 from kdefast.estimate import Estimate
 from kdefast.kde import KDE
 from kdefast.line import Line
+from kdefast.optional import needs
 
 with needs("statsmodels"):
     from scipy.special import entr
