@@ -95,7 +95,7 @@ def _kernel_within_clusters(evidence: Evidence, width: float) -> Covariance | No
         metric = _core.Metric(whitening.ravel().tolist(), 1.0, 1e-15)
         return GAUSSIAN.sums(metric, probe, None, probe, own, rtol=1e-3)[0], peak
 
-    weights = np.ones(len(rows)) if sample.weights is None else sample.weights[rows, 0]
+    weights = sample.weights_of(rows)
     wide, wide_peak = neighbours(evidence.pilot(width))
     for narrower, higher in _SIGNS:
         kernel = evidence.pilot(width / narrower)

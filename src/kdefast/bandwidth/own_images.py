@@ -16,7 +16,7 @@ class OwnImages:
     def __init__(self, evidence: Evidence, intervals: tuple[Interval, ...]) -> None:
         sample, axes = evidence.sample, [interval.axis for interval in intervals]
         rows = probe_rows(len(sample.cloud.points), _PROBE_SIZE)
-        weights = np.ones(len(rows)) if sample.weights is None else sample.weights[rows, 0]
+        weights = sample.weights_of(rows)
         pairs = (weights / weights.max()) ** (1 if sample.weights_are_counts else 2)
         units = np.abs(evidence.whitening[:, axes]).max(axis=0)
         self._evidence, self._shares = evidence, pairs / pairs.sum()

@@ -5,8 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
 from kdefast.arrays import Floats
-from kdefast.door.options import read_number
-from kdefast.door.sample import Sample
+from kdefast.door.sample import COUNTS_RTOL, Sample, read_stated_size
 from kdefast.pairs.lags import Part
 from kdefast.summaries import Spread, spread, unbiased
 
@@ -22,9 +21,8 @@ class Sizes(NamedTuple):
     def read(cls, of_rows: float, total: float, n_effective: Any) -> "Sizes":
         if n_effective is None:
             return cls(of_rows, of_rows, False)
-        if (stated := read_number(n_effective, "n_effective")) == 0:
-            raise ValueError("n_effective must be positive, but it is 0.")
-        return cls(of_rows, stated, math.isclose(stated, total, rel_tol=1e-6))
+        stated = read_stated_size(n_effective)
+        return cls(of_rows, stated, math.isclose(stated, total, rel_tol=COUNTS_RTOL))
 
     def with_copies_merged(self) -> "Sizes":
         """As a search sees repeated rows that rounding does not explain: one heavier row each."""

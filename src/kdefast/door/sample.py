@@ -12,7 +12,7 @@ from kdefast.domain import Domain
 from kdefast.door.options import read_number
 from kdefast.door.rows import Rows, read_rows
 
-_SAME = 1e-6  # How closely n_effective must match the weights' sum, which may be a float32.
+COUNTS_RTOL = 1e-6  # How closely n_effective must match the weights' sum, which may be a float32.
 
 
 @dataclass(slots=True)
@@ -43,7 +43,10 @@ class Sample:
 
     @property
     def weights_are_counts(self) -> bool:
-        return math.isclose((self.stated_size or 0) * self.unit, self.total, rel_tol=_SAME)
+        return math.isclose((self.stated_size or 0) * self.unit, self.total, rel_tol=COUNTS_RTOL)
+
+    def weights_of(self, rows: Indices) -> Floats:
+        return np.ones(len(rows)) if self.weights is None else self.weights[rows, 0]
 
     def mean_of(self, values: Floats) -> float:
         """Weighted, of one value for each row."""
@@ -104,9 +107,7 @@ def read_sample(
 ) -> Sample:
     """With `own`, the sample shares no memory with the arguments. See `read_rows` too."""
     rows = read_rows(data, weights, "data", omit_missing, own=own, signed=False, in_place=in_place)
-    size = None if n_effective is None else read_number(n_effective, "n_effective")
-    if size == 0:
-        raise ValueError("n_effective must be positive, but it is 0.")
+    size = None if n_effective is None else read_stated_size(n_effective)
     if rows.weights is None:
         return Sample(rows, None, 1.0, float(len(rows.cloud.points)), size)
     lightest, heaviest = rows.weights.low[0], rows.weights.high[0]
@@ -118,9 +119,15 @@ def read_sample(
         )
     scaled = rows.weights.points if unit == 1 else rows.weights.points * unit
     total = float(scaled.sum())
-    if size and math.isclose(size, total / unit + rows.omitted_weight, rel_tol=_SAME):
+    if size and math.isclose(size, total / unit + rows.omitted_weight, rel_tol=COUNTS_RTOL):
         size = total / unit  # The weights are counts, and omitted rows take theirs with them.
     return Sample(rows, scaled, unit, total, size)
+
+
+def read_stated_size(n_effective: Any) -> float:
+    if (size := read_number(n_effective, "n_effective")) == 0:
+        raise ValueError("n_effective must be positive, but it is 0.")
+    return size
 
 
 def weight_unit(largest: float) -> float:

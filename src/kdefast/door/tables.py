@@ -91,7 +91,7 @@ def boxed(given: Any, name: str) -> NDArray[Any]:
 
     array = np.array(nested(given), dtype=object)
     if list in set(map(type, array.flat)):
-        raise ValueError(f"{name} is not rectangular: its rows differ in length.")
+        raise _ragged_error(name)
     return array
 
 
@@ -120,7 +120,7 @@ def _as_array(given: Any, name: str, keep_integers: bool) -> NDArray[Any]:
     try:
         array = np.asarray(given)
     except ValueError as error:
-        raise ValueError(f"{name} is not rectangular: its rows differ in length.") from error
+        raise _ragged_error(name) from error
     if array.dtype.kind in "mM":
         raise _times_error(name, array.dtype.kind == "m")
     if array.dtype == object:
@@ -134,6 +134,10 @@ def _as_array(given: Any, name: str, keep_integers: bool) -> NDArray[Any]:
     if isinstance(given, list | tuple) and array.dtype == _FLOAT64 and (abs(array) >= 2**53).any():
         return np.array(given, dtype=object)  # Integers among the floats may have been rounded.
     return array
+
+
+def _ragged_error(name: str) -> ValueError:
+    return ValueError(f"{name} is not rectangular: its rows differ in length.")
 
 
 def _times_error(name: str, is_duration: bool) -> TimesError:
