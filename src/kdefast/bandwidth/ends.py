@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from kdefast.bandwidth.criterion import SQUARED_ERROR, Criterion
 from kdefast.bandwidth.evidence import Evidence
 from kdefast.bandwidth.forms import Form
 from kdefast.bandwidth.robust import robust_spread
@@ -66,10 +67,8 @@ def ripple_width(evidence: Evidence, width: float) -> float | None:
         return None
 
     def error(width: float, caution: float) -> float:
-        kernel = evidence.pilot(width)
-        own = 2 * evidence.own + caution * evidence.roughness / evidence.size
-        own *= evidence.whiten(kernel)[1]
-        return evidence.overlap(2 * kernel) - 2 * evidence.overlap(kernel) + own
+        variance = 2 * evidence.own + caution * evidence.roughness / evidence.size
+        return Criterion(evidence, variance, SQUARED_ERROR)(evidence.pilot(width))
 
     # From narrow to wide, one table of lags serves them all.
     widths = [width / 2**k for k in range(_HALVINGS[evidence.dims - 1], 0, -1)]
