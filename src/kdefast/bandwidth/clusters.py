@@ -16,6 +16,7 @@ from kdefast.summaries import Spread
 # (a, b): clusters are hidden if the density seems b times higher through a kernel a times narrower.
 _SIGNS = ((4, 1.5), (16, 4), (64, 12))
 _FEWEST_NEIGHBOURS = 1.9
+_MOST_OF_WEIGHT = 0.6  # The share of a probe that must show a sign.
 # Of the variance that was expected: with more than the first the clusters are resolved, and with
 # less than the second they stand well apart.
 _RESOLVED, _THIN = 0.3, 0.02
@@ -96,13 +97,14 @@ def _kernel_within_clusters(evidence: Evidence, width: float) -> Covariance | No
         return GAUSSIAN.sums(metric, probe, None, probe, own, rtol=1e-3)[0], peak
 
     weights = sample.weights_of(rows)
+    most = _MOST_OF_WEIGHT * weights.sum()
     wide, wide_peak = neighbours(evidence.pilot(width))
     for narrower, higher in _SIGNS:
         kernel = evidence.pilot(width / narrower)
         near, peak = neighbours(kernel)
         is_clustered = near >= np.maximum(wide * (higher * wide_peak / peak), _FEWEST_NEIGHBOURS)
-        if weights.dot(is_clustered) > 0.6 * weights.sum():
+        if weights.dot(is_clustered) > most:
             return kernel
-        if weights.dot(near >= _FEWEST_NEIGHBOURS) < 0.6 * weights.sum():
+        if weights.dot(near >= _FEWEST_NEIGHBOURS) < most:
             break
     return None

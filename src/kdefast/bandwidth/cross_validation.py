@@ -14,6 +14,7 @@ from kdefast.bandwidth.search import least_matrix, least_width, refined
 from kdefast.bandwidth.study import Study
 
 _ROOT_TWO_PI = math.sqrt(2 * math.pi)
+_OVERSMOOTHED = 1.144  # No density's best bandwidth is above this times sd n^(-1/5).
 
 
 def least_squares_criterion(evidence: Evidence) -> Criterion:
@@ -111,7 +112,7 @@ def biased(found: Study) -> Covariance:
     """The widest local minimum under the oversmoothed bandwidth, or else that bound."""
     evidence, ratio = found.evidence, 2 ** (1 / 8)
     deviation = robust_spread(evidence.sample).deviations.item() * evidence.whitening.item()
-    bound = min(1.144 * deviation * evidence.size**-0.2, 8 * found.width)
+    bound = min(_OVERSMOOTHED * deviation * evidence.size**-0.2, 8 * found.width)
 
     def score(width: float) -> float:
         return biased_score(evidence, width)

@@ -6,6 +6,7 @@ from kdefast.arrays import Floats, probe_rows
 from kdefast.door.sample import Sample
 from kdefast.summaries import spread
 
+FEWEST_POINTS = 1.5  # An effective size under this is one point, which has no spread.
 _WAY_OUT = "Give a bandwidth of your own"
 _LARGEST = 1e300
 _FLAT = 1e-11  # A share of the variance that is no more than rounding.
@@ -19,7 +20,7 @@ def require_spread(sample: Sample) -> None:
             f"a bandwidth cannot be selected from {count} rows in {dims} dimensions.{hint} "
             f"{_WAY_OUT}, or more rows than columns."
         )
-    if sample.n_effective < 1.5:
+    if sample.n_effective < FEWEST_POINTS:
         cause = "the data has one row" if count == 1 else f"n_effective is {sample.n_effective:.3g}"
         raise ValueError(
             f"one effective point is too few to select a bandwidth from: {cause}. {_WAY_OUT}."
@@ -42,7 +43,7 @@ def require_spread(sample: Sample) -> None:
 
 def require_two_points(sample: Sample) -> None:
     """Whatever size is stated, leaving a point out must leave some weight."""
-    if sample.own_size < 1.5:
+    if sample.own_size < FEWEST_POINTS:
         raise ValueError(
             "cross-validation needs at least two points, but one row has all or nearly all of the "
             f"weight. {_WAY_OUT}."

@@ -15,6 +15,7 @@ from kdefast.summaries import Spread
 from kdefast.sums.metric import Metric
 
 _NARROWEST, _WIDEST = 1e-300, 1e300
+_LEAST_ROOT, _LARGEST_ROOT = 1e-154, 1e154  # Whose squares float64 can hold.
 
 
 def read_bandwidth(given: Any, schema: Schema) -> Metric:
@@ -76,7 +77,7 @@ def metric_of_spread(gaussian: Spread, kernel: Kernel) -> Metric:
     scales = gaussian.deviations * kernel.per_gaussian_bandwidth(len(gaussian.deviations))
     if np.count_nonzero(gaussian.correlation) == len(scales):
         return _metric_of_scales(scales.tolist())
-    if scales.min() < 1e-154 or scales.max() > 1e154:
+    if scales.min() < _LEAST_ROOT or scales.max() > _LARGEST_ROOT:
         raise ValueError("the data's covariance is beyond the range of float64. Change its units.")
     return _metric_of_matrix(gaussian.correlation * np.outer(scales, scales))
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from kdefast.arrays import is_in_box
+from kdefast.bandwidth.degeneracy import FEWEST_POINTS
 from kdefast.bandwidth.forms import definite
 from kdefast.door.sample import Sample
 from kdefast.summaries import Spread, probe_of, quantiles, spread, weighted_median
@@ -29,7 +30,7 @@ def robust_spread(sample: Sample) -> Spread:
     low, high = (medians - _FENCE * widths).tolist(), (medians + _FENCE * widths).tolist()
     if not sample.cloud.is_within(low, high):
         rows = np.flatnonzero(is_in_box(sample.cloud.points, None, low, high))
-        if rows.size <= dims or (sample := sample.subset(rows)).n_effective < 1.5:
+        if rows.size <= dims or (sample := sample.subset(rows)).n_effective < FEWEST_POINTS:
             return Spread(widths, np.eye(dims))
     deviations, correlation = spread(sample)
     if not deviations.all():

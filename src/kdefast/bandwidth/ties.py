@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from kdefast.arrays import Flags, Floats, Indices
-from kdefast.bandwidth.degeneracy import require_full_rank, require_spread
+from kdefast.bandwidth.degeneracy import FEWEST_POINTS, require_full_rank, require_spread
 from kdefast.bandwidth.forms import Form
 from kdefast.bandwidth.grain import Grain, find_grain, in_spikes
 from kdefast.bandwidth.robust import NORMAL_IQR, robust_scale
@@ -60,7 +60,7 @@ def _without(sample: Sample, rows: Flags) -> Sample | None:
 
 
 def _rule_without(sample: Sample, axis: int, rows: Flags) -> float:
-    if not rows.any() or (rest := sample.subset(np.flatnonzero(~rows))).n_effective < 1.5:
+    if not rows.any() or (rest := sample.subset(np.flatnonzero(~rows))).n_effective < FEWEST_POINTS:
         return 0.0
     return normal_width(rest) * robust_scale(rest, axis, spread(rest).deviations[axis], NORMAL_IQR)
 

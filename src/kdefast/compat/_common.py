@@ -15,12 +15,13 @@ from kdefast.kernels import KERNELS
 #: How the library refuses input. An adapter then asks its peer, whose answer or error it must give.
 REFUSALS = (ValueError, TypeError, OverflowError)
 
+LARGE_RTOL = 1e-9
 _EXACT_PAIRS = 1e6
 
 
 def tolerance(pairs: float) -> float:
     """The rtol for a job of so many sources times targets: small ones are exact."""
-    return 0.0 if pairs <= _EXACT_PAIRS else 1e-9
+    return 0.0 if pairs <= _EXACT_PAIRS else LARGE_RTOL
 
 
 def open_radius(radius: float) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kdefast.arrays import Floats
-from kdefast.compat._common import REFUSALS, density_at, estimate_of, tolerance
+from kdefast.compat._common import LARGE_RTOL, REFUSALS, density_at, estimate_of
 from kdefast.distribution.law import EstimateLaw
 from kdefast.distribution.probabilities import box_probability
 
@@ -22,8 +22,8 @@ else:
 __all__ = ["gaussian_kde"]
 
 # With no more pairs of a sample and a point, SciPy's sum ends before our checks of the input do.
-# A log costs it as much as three terms.
 _TINY_WORK = 12_000
+_LOG_COST = 3  # To SciPy, in terms of its sum.
 # SciPy sums an interval over fewer rows than this sooner than a table gives it.
 _INTERVAL_ROWS = 10_000
 # A table costs about as much as so many intervals, and so many rows for each bandwidth of range.
@@ -71,7 +71,8 @@ class gaussian_kde(_Peer):
 
     def logpdf(self, x: ArrayLike) -> Any:
         """The log of the density. Points are as for `evaluate`."""
-        cost = 3 if self.weights.all() else math.inf  # With a zero weight, SciPy's logs can be NaN.
+        # With a zero weight, SciPy's logs can be NaN.
+        cost = _LOG_COST if self.weights.all() else math.inf
         with suppress(*REFUSALS):
             if (columns := _servable(self, x, cost)) is not None:
                 return _density(self, columns, _kernel(self), True) + math.log(self.weights.sum())
@@ -118,7 +119,7 @@ class gaussian_kde(_Peer):
                         self.dataset.T,
                         self.covariance,
                         weights=self.weights,
-                        rtol=tolerance(math.inf),
+                        rtol=LARGE_RTOL,
                     )
                     return np.float64(box_probability(estimate, low, high)) * self.weights.sum()
         return _Peer.integrate_box(self, low_bounds, high_bounds, maxpts, **options)
@@ -176,7 +177,7 @@ def _distribution(kde: Any) -> EstimateLaw | None:
     if spare < 0 or spare * width < _ROWS_PER_BANDWIDTH * np.ptp(kde.dataset):
         return None
     data, weights, matrix = inputs = [np.array(array) for array in live]
-    law = EstimateLaw(estimate_of(data.T, matrix, weights=weights, rtol=tolerance(math.inf)))
+    law = EstimateLaw(estimate_of(data.T, matrix, weights=weights, rtol=LARGE_RTOL))
     kde._table, kde._intervals = _Table(inputs, law), 0
     return law
 

@@ -22,6 +22,7 @@ from kdefast.door.stamps import (
 )
 
 _MOST_TICKS = 2**63 - 2**30  # With room to widen a grid by a tick for each node.
+_YEAR = 31_556_952  # In seconds.
 _NEAR_ZERO = 1024  # In spreads. Nearer durations need no origin: they lose 10 bits at most.
 
 
@@ -87,7 +88,7 @@ class Clock(NamedTuple):
         units = [unit for unit, tick in TICKS.items() if farthest < tick * _MOST_TICKS]
         if not units:
             raise ValueError(
-                f"NumPy has no {WORDS[self.kind]} that are {farthest // SECOND // 31556952:,} "
+                f"NumPy has no {WORDS[self.kind]} that are {farthest // SECOND // _YEAR:,} "
                 "years away. Use a narrower bandwidth, or convert the data to numbers."
             )
         fine = [unit for unit in units if TICKS[unit] <= min(step, TICKS[self.unit])]

@@ -16,6 +16,7 @@ from kdefast.narrow import Narrow, can_stay_narrow
 
 TIME_TYPES = (date, timedelta, np.datetime64, np.timedelta64)
 _FLOAT64 = np.dtype(np.float64)
+_EXACT = 2.0**53  # Larger integers may be rounded in float64.
 _MISSING_TYPES = {"NoneType", "NAType"}
 _NOT_REAL = {
     "c": "complex numbers. Pass the real and imaginary parts as two columns",
@@ -131,7 +132,7 @@ def _as_array(given: Any, name: str, keep_integers: bool) -> NDArray[Any]:
         raise TypeError(f"{name} must hold real numbers, not {_NOT_REAL[array.dtype.kind]}.")
     if keep_integers and _is_nullable_integer(array, given):
         return np.array(given.to_list(), dtype=object)
-    if isinstance(given, list | tuple) and array.dtype == _FLOAT64 and (abs(array) >= 2**53).any():
+    if isinstance(given, list | tuple) and array.dtype == _FLOAT64 and (abs(array) >= _EXACT).any():
         return np.array(given, dtype=object)  # Integers among the floats may have been rounded.
     return array
 
@@ -149,11 +150,11 @@ def _times_error(name: str, is_duration: bool) -> TimesError:
 
 def _exact_below(array: NDArray[Any], given: Any) -> float:
     if array.dtype == object and not any(
-        isinstance(item, Integral) and abs(int(item)) >= 2**53 for item in array.flat
+        isinstance(item, Integral) and abs(int(item)) >= _EXACT for item in array.flat
     ):
         return math.inf
     if array.dtype.kind != "f" or _is_nullable_integer(array, given):
-        return 2.0**53
+        return _EXACT
     return 0.0 if array.dtype.itemsize > 8 else math.inf
 
 

@@ -11,6 +11,7 @@ from kdefast.door.schema import Schema
 from kdefast.door.tables import read_table
 
 MOST_NODES = 1 << 28
+_FARTHEST = 8e307  # So that the distance between two limits is finite.
 _USE_PDF = "or use pdf at the points that you need"
 
 # Numbers are as the user gave them. Times are exact seconds from their clock's origin.
@@ -79,7 +80,7 @@ def _read_limit(given: Any, schema: Schema, axis: int) -> End | None:
         end = read_time(given, "limits", clock, schema.label(axis))
     else:
         end = float(read_table(given, "limits").values)
-    if not -8e307 < end < 8e307:
+    if not -_FARTHEST < end < _FARTHEST:
         raise ValueError(
             f"limits must be finite (below 8e307), or None for the default, not {given}."
         )

@@ -23,6 +23,7 @@ class Accuracy(NamedTuple):
 
 EXACT = Accuracy(2.6, 7.0, 0.0)  # To about 1e-7 of the sum.
 FOR_SELECTION = (Accuracy(2.0, 7.0, 1e-5), Accuracy(1.8, 6.0, 2e-3), Accuracy(1.5, 5.2, 1e-2))
+_KEPT_TABLES = 8
 
 
 class _Table(NamedTuple):
@@ -74,7 +75,7 @@ class BinnedPairs:
         else:
             table = self._tabulate(whitening, cells, reach)
             per_step = whitening.dot(table.steps)
-            self._tables = [table, *self._tables[:7]]
+            self._tables = [table, *self._tables][:_KEPT_TABLES]
         return _core.hermite_sums(
             table.weights, self._dims, table.extent, per_step.ravel().tolist(), reach + 1, order
         )

@@ -8,7 +8,7 @@ from kdefast.arrays import Cloud, Floats, is_in_box, probe_rows
 from kdefast.bounded.images import images_of
 from kdefast.domain import Interval
 from kdefast.pairs.lags import FIRST_NODE, Lags, Part, stretches
-from kdefast.pairs.partition import MOST_NODES, tabulate
+from kdefast.pairs.partition import FEW_NODES, MOST_NODES, OFF_STEP, tabulate
 from kdefast.sums.metric import Box
 
 _PROBE_SIZE = 2048
@@ -22,7 +22,7 @@ def tabulate_folded(
     """The `plain` table filled, or one as fine and as wide whose steps are along the axes."""
     count, table_size = len(whole.points), (2.0 * plain.extent) ** plain.dims
     copies = math.prod(1 + 2 * plain.reaches()[end.axis] / end.length for end in ends)
-    affordable = min(max(2e4, 8 * table_size, count * copies), MOST_NODES)
+    affordable = min(max(FEW_NODES, 8 * table_size, count * copies), MOST_NODES)
     lags = _Aligned(plain, cloud, ends)
     box = lags.cheapest_box(count * copies * _NODES_PER_IMAGE)
     if lags.size(box) > affordable:  # The kernel is thin and tilted, or the data is sparse.
@@ -70,12 +70,13 @@ class _Aligned(Lags):
     def cheapest_box(self, listing: float) -> Box:
         """Round all the points, or all but some tails. Images of all would cost `listing` nodes."""
         every = self.box(self._cloud, self._origin)
-        if self.size(every) <= max(2e4, len(self._cloud.points) / 4):
+        if self.size(every) <= max(FEW_NODES, len(self._cloud.points) / 4):
             return every
-        probe, origin, costs = self._probe, self._origin, [(self.size(every), every)]
+        probe, origin, margin = self._probe, self._origin, self.extent / 4 + OFF_STEP
+        costs = [(self.size(every), every)]
         for share in _TAILS:
             cut = int(share * len(probe))
-            inner = self.box(Cloud.of(probe[[cut, -1 - cut]]), origin).grown(self.extent / 4 + 0.37)
+            inner = self.box(Cloud.of(probe[[cut, -1 - cut]]), origin).grown(margin)
             low, high = list(map(max, inner.low, every.low)), list(map(min, inner.high, every.high))
             for axis in (end.axis for end in self._ends if end.period):
                 low[axis], high[axis] = every.low[axis], every.high[axis]

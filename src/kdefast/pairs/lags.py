@@ -103,8 +103,8 @@ class Lags:
         spectrum *= partners.conj()
         self._add_spectrum(spectrum, lengths, blurs=2, zero=0)
 
-    def enumerate(self, part: Part, others: Part, origin: list[float], neighbours: float) -> None:
-        """By listing the pairs, of which each point has about so many."""
+    def list_pairs(self, part: Part, others: Part, origin: list[float], neighbours: float) -> None:
+        """One by one. Each point has about so many `neighbours`."""
         from scipy.spatial import KDTree
 
         pool = part.plus(others)

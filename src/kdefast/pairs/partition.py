@@ -16,6 +16,8 @@ from kdefast.sums.metric import Box
 
 _PROBE_SIZE = 1024
 MOST_NODES = 1.2e7  # In one transform.
+FEW_NODES = 2e4  # No other way is worth seeking for so small a transform.
+OFF_STEP = 0.37  # Keeps a box's faces clear of points that are a whole number of steps apart.
 _NODES_PER_PAIR = 6  # That are transformed in the time that it takes to list a pair.
 _WORTH_SKIPPING = 1e6  # In nodes.
 
@@ -64,7 +66,7 @@ class _Partition:
         densest = survey.probe[survey.neighbours.argmax()].tolist()
         if survey.listing <= min(survey.binning, lags.nodes(box)):
             near = self._touched(others, part)
-            return lags.enumerate(part, near, densest, float(survey.neighbours.mean()))
+            return lags.list_pairs(part, near, densest, float(survey.neighbours.mean()))
 
         core, filled = self._widened(part, self._core_of(survey, densest), lags.box(cloud, densest))
         if 2 * lags.nodes(filled) < lags.nodes(box):
@@ -80,7 +82,7 @@ class _Partition:
 
     def _is_quick(self, box: Box, part: Part) -> bool:
         """Whether binning the whole box costs little more than any other way could."""
-        affordable = max(2e4, 2 * self._table_size, len(part.points) / 2)
+        affordable = max(FEW_NODES, 2 * self._table_size, len(part.points) / 2)
         return self._lags.nodes(box) <= min(affordable, MOST_NODES)
 
     def _survey(self, part: Part, others: Part) -> _Survey:
@@ -121,8 +123,8 @@ class _Partition:
         matter = order[running >= self._slack / 4 * running[-1]]
         crowded = survey.neighbours[matter] ** 2 * _NODES_PER_PAIR > self._table_size
         dense = survey.probe[matter[crowded] if crowded.any() else matter]
-        # The fraction keeps the faces clear of any points that are a whole number of steps apart.
-        return self._lags.box(Cloud.of(dense), origin).grown(self._lags.extent / len(origin) + 0.37)
+        margin = self._lags.extent / len(origin) + OFF_STEP
+        return self._lags.box(Cloud.of(dense), origin).grown(margin)
 
     def _widened(self, part: Part, core: Box, whole: Box) -> tuple[Box, Box]:
         """With its faces as far from the crowd as costs little, and the box that is then filled."""

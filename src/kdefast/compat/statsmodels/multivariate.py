@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from kdefast.arrays import Floats
 from kdefast.compat._common import REFUSALS
 from kdefast.compat.statsmodels.categories import CUMULATIVE
-from kdefast.compat.statsmodels.product import Product, read_table
+from kdefast.compat.statsmodels.product import Product, read_finite
 from kdefast.compat.statsmodels.ratios import Ratio
 from kdefast.compat.statsmodels.shortcuts import has_quick_cdf, is_brief_pdf
 from kdefast.compat.statsmodels.squares import integral_of_square
@@ -77,4 +77,4 @@ class KDEMultivariate(_Peer):
 
 def read_points(points: ArrayLike | None, data: Any) -> Floats:
     """In the data's layout, by the peer's conventions. None stands for the data."""
-    return read_table(data if points is None else _adjust_shape(points, data.shape[1]))
+    return read_finite(data if points is None else _adjust_shape(points, data.shape[1]))

@@ -23,7 +23,7 @@ FAINT = 1e-250
 _CDF_NODES = 4000  # About how many densities a distribution function is integrated from.
 
 
-def read_table(values: Any) -> Floats:
+def read_finite(values: Any) -> Floats:
     """Finite numbers as float64. The peer deals with anything else, such as labels."""
     array = np.asarray(values)
     if array.dtype.kind not in "biuf" or not array.size or not np.isfinite(array).all():
@@ -50,7 +50,7 @@ class Product:
     def __init__(
         self, data: Any, types: str, bandwidths: Any, families: Sequence[Family] | None = None
     ) -> None:
-        self.data, self.types, self.bandwidths = read_table(data), types, read_table(bandwidths)
+        self.data, self.types, self.bandwidths = read_finite(data), types, read_finite(bandwidths)
         if set(types) - set("cou") or self.bandwidths.shape != (len(types),):
             raise ValueError("each variable needs a known type and one bandwidth.")
         self.continuous = [axis for axis, kind in enumerate(types) if kind == "c"]

@@ -8,7 +8,7 @@ from functools import reduce
 import numpy as np
 
 from kdefast.arrays import Floats, Indices
-from kdefast.compat._common import tolerance
+from kdefast.compat._common import LARGE_RTOL
 from kdefast.compat.statsmodels.categories import CONVOLVED, categories
 from kdefast.compat.statsmodels.product import FAINT, Product
 
@@ -28,7 +28,7 @@ def integral_of_square(product: Product, shares: Floats | None = None, repeats: 
     if shares is None:
         return convolved.scale * float(convolved.sums(groups).sum())
     # The pairs of a row with itself put a floor under the result.
-    atol = 0.0 if product.variables else tolerance(math.inf) * float((shares**2).sum())
+    atol = 0.0 if product.variables else LARGE_RTOL * float((shares**2).sum())
     sums = convolved.sums(groups, shares, atol=atol, repeats=repeats)
     return convolved.scale * float((shares * sums).sum())
 
@@ -88,7 +88,7 @@ def _bell(gaps: Floats) -> Floats:
 
 def _by_nodes(quadrature: _Quadrature, given: Product, rows: Indices, neighbours: Floats) -> Floats:
     groups, squares = given.groups(None, rows), np.zeros(len(rows))
-    atol = tolerance(math.inf) * float(abs(neighbours).min()) / quadrature.size
+    atol = LARGE_RTOL * float(abs(neighbours).min()) / quadrature.size
     for kernels in quadrature.kernels():
         sums = given.sums(groups, kernels, atol=atol * abs(kernels).max(), repeats=quadrature.size)
         squares += (sums / neighbours) ** 2

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kdefast.arrays import Cloud, Floats
-from kdefast.compat._common import REFUSALS, estimate_of, tolerance
+from kdefast.compat._common import LARGE_RTOL, REFUSALS, estimate_of, tolerance
 from kdefast.estimate import Estimate
 from kdefast.kde import KDE
 from kdefast.line import Line
@@ -34,7 +34,6 @@ _NAMES = {
     "tric": "tricube",
 }
 _NAMES_BY_CLASS = {kernel_switch[key]: name for key, name in _NAMES.items()}
-_LARGE = tolerance(math.inf)
 
 
 class _Model:
@@ -175,7 +174,7 @@ class KDEUnivariate(_Peer):
     @_cached
     def entropy(self) -> float:
         """The differential entropy of the estimate."""
-        return Line(self._model().estimate(_LARGE)).integral(entr)
+        return Line(self._model().estimate(LARGE_RTOL)).integral(entr)
 
     def _fit(
         self,
@@ -194,7 +193,7 @@ class KDEUnivariate(_Peer):
         shape = kernel_switch[kernel]()
         shape.h = h = _bandwidth(bw, data, shape) * adjust
         count = _node_count(len(data), fft, gridsize)
-        rtol = _LARGE if fft else tolerance(len(data) * count)
+        rtol = LARGE_RTOL if fft else tolerance(len(data) * count)
         estimate = estimate_of(data, h, kernel=_NAMES[kernel], weights=shares, rtol=rtol)
 
         # Rows without weight are not in the estimate, but the grid covers them too.
