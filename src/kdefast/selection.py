@@ -77,10 +77,10 @@ def select_bandwidth(
            [0. , 0.1]])
     """
     chosen = read_name(selector, "selector", SELECTORS)
-    radial, shape = read_name(kernel, "kernel", KERNELS_AND_ALIASES), read_name(form, "form", FORMS)
-    sample = read_sample(
-        data, weights, n_effective, read_nan_policy(nan_policy), own=False, in_place=True
-    )
+    radial = read_name(kernel, "kernel", KERNELS_AND_ALIASES)
+    shape = read_name(form, "form", FORMS)
+    omit = read_nan_policy(nan_policy)
+    sample = read_sample(data, weights, n_effective, omit, own=False, in_place=True)
     sample = confined(sample, bounds, period, boundary)
     return chosen.select(sample, radial, shape).as_bandwidth()
 

@@ -59,7 +59,8 @@ def _focus(view: Evidence) -> Evidence | None:
         within = _within_clusters(view)
         if within is None:  # Clusters of a few points are seen only from outside.
             return view if min(shrinkings[-2:]) < _THIN else resolved
-        view, (least, most) = view.in_units_of(within), np.linalg.eigvalsh(within)[[0, -1]]
+        view = view.in_units_of(within)
+        least, most = np.linalg.eigvalsh(within)[[0, -1]]
         shrinkings.append(least)
         if least > _RESOLVED:
             resolved = view

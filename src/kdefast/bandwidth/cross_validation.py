@@ -83,16 +83,14 @@ def _least(
         kernel = evidence.kernel(width)
         return criterion(kernel)(kernel)
 
-    usual, span = (start / narrower, start * narrower**0.4), 1e4 ** (1 / dims)
+    usual = (start / narrower, start * narrower**0.4)
+    limits = (start / 1e4 ** (1 / dims), 100 * start)
     ratio = 2 ** (1 / max(4, dims))
-    limits = (start / span, 100 * start)
     width = least_width(score, usual, limits, evidence.narrowest, ratio, evidence.ceiling.width)
     best = evidence.kernel(width) if 0 < width < math.inf else None
     if best is not None and dims > 1 and found.form != "scalar":
-        chosen, unit = (
-            criterion(best),
-            evidence.roughness / evidence.size * evidence.whiten(best)[1],
-        )
+        chosen = criterion(best)
+        unit = evidence.roughness / evidence.size * evidence.whiten(best)[1]
         base = chosen(best)
 
         def scaled(matrix: Floats) -> tuple[float, Floats]:

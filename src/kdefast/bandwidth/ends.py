@@ -43,13 +43,10 @@ def alternatives(sample: Sample, form: Form) -> list[tuple[Sample, Form]]:
     Pairs with mirror images measure the error only of a kernel that is its own mirror image. So a
     full matrix is selected as if there were no bounds, and only for data that is itself tilted.
     """
-    if (
-        form != "full"
-        or sample.rows.schema.dims == 1
-        or not (sample.domain and sample.domain.walls)
-    ):
+    domain = sample.domain
+    if form != "full" or sample.rows.schema.dims == 1 or not (domain and domain.walls):
         return [(sample, form)]
-    shape, circles = robust_spread(sample), sample.domain.circles
+    shape, circles = robust_spread(sample), domain.circles
     unbounded = replace(sample, domain=Domain(circles) if circles else None)
     if all(end.period for end in near_ends(sample, shape)):
         return [(unbounded, form)]

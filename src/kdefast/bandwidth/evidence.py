@@ -36,9 +36,8 @@ class Evidence:
 
         `room` is the volume that the data fills, if that is more than the unit sphere's.
         """
-        Metric((1 / np.abs(whitening).max(axis=0)).tolist()).require_measurable(
-            sample.cloud, "data"
-        )
+        scales = 1 / np.abs(whitening).max(axis=0)
+        Metric(scales.tolist()).require_measurable(sample.cloud, "data")
         self.sample, self.pairs, self.whitening, self.room = sample, pairs, whitening, room
         self.dims, self.size = len(whitening), sample.n_effective
         self.own = 1 / sample.own_size  # The weight of the pairs of an observation with itself.
@@ -111,11 +110,8 @@ class Evidence:
         return abs(peak * self.pairs.laplacian(whitening, power)) / width ** (2 * power)
 
     def normal_functional(self, power: int) -> float:
-        return (
-            math.ldexp(abs(laplacian_at_zero(self.dims, power)), -power)
-            * self.roughness
-            / self.room
-        )
+        at_zero = abs(laplacian_at_zero(self.dims, power))
+        return math.ldexp(at_zero, -power) * self.roughness / self.room
 
     def best_pilot(self, power: int, stages: int) -> float:
         """The width at which each point's pair with itself cancels the bias of a functional.

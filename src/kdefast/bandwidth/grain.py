@@ -47,9 +47,8 @@ def find_grain(sample: Sample, axis: int) -> Grain:
     is_spike = _spikes(groups, sample.own_size)
     spikes = np.c_[groups.values[is_spike] - tolerance, groups.highs[is_spike] + tolerance]
     groups = groups.only(~is_spike)
-    if len(values) < count and 2 * len(groups.values) > np.count_nonzero(
-        ~in_spikes(values, spikes)
-    ):
+    is_probe = len(values) < count
+    if is_probe and 2 * len(groups.values) > np.count_nonzero(~in_spikes(values, spikes)):
         # A probe holds few of the ties. A narrow range of values holds all of its own.
         middle, half = len(groups.values) // 2, math.ceil(_SLAB_SIZE / 2 * len(values) / count)
         ends = groups.values.take([middle - half, middle + half], mode="clip")
@@ -122,9 +121,10 @@ def _spacing(groups: _Groups) -> tuple[float, bool]:
     near, far = np.minimum(before, after), np.maximum(before, after)
     # Rounding twice leaves gaps of k and k + 1 steps. Of values drawn from a density, one in three
     # has gaps that are this alike, and one in thirty has gaps that are all but equal.
-    is_alike, is_even, inner = far <= 2.05 * near, far <= 1.07 * near, np.isfinite(far).sum()
+    is_alike, is_even = far <= 2.05 * near, far <= 1.07 * near
     # The two roundings also beat, over a little more than a step.
     steps = np.sort(np.where(is_alike & ~is_even, 0.75 * (near + far), near))
+    inner = np.isfinite(far).sum()
     is_regular = is_alike.sum() >= 0.7 * inner or is_even.sum() >= 0.15 * inner
     narrow, usual, wide = steps[np.array([1, 2, 3]) * len(steps) // 4].tolist()
     is_comb = is_regular and groups.counts.sum() >= 4 * len(values)  # Its teeth are full.

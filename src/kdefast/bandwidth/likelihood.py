@@ -37,10 +37,8 @@ def most_likely(found: Study, kernel: Kernel) -> Covariance:
 
         span = 8 ** (1 / dims)
         floor = evidence.narrowest if shape is None else start * _share_of(evidence.floor, shape)
-        usual, limits = (
-            (start / span, start * span**0.5),
-            (start / span**3.5, max(_WIDEST, 25 * start)),
-        )
+        usual = (start / span, start * span**0.5)
+        limits = (start / span**3.5, max(_WIDEST, 25 * start))
         ratio, ceiling = span**0.2, evidence.ceiling.width
         width = least_width(lambda w: loss(sized(w), kernel), usual, limits, floor, ratio, ceiling)
         if width == math.inf:
@@ -53,19 +51,16 @@ def most_likely(found: Study, kernel: Kernel) -> Covariance:
         return sized(width)
 
     if dims == 1 or found.form == "scalar":
-        best = best_width(None, found.width, kernel)
-    else:
-        best = best_width(None, found.width, GAUSSIAN)
-        width, base = float(np.linalg.eigvalsh(evidence.matrix(best))[0] ** 0.5), loss(best)
-        # Near its least, the loss changes by about one over the number of a point's neighbours.
-        unit = min(1.0, evidence.own * evidence.room * 4 / width**dims)
-        shape = least_matrix(
-            lambda matrix: (loss(matrix) - base) / unit, False, width, evidence, found.form
-        )
-        if shape is None:
-            raise ValueError(_UNBOUNDED)
-        best = shape if kernel is GAUSSIAN else best_width(shape, width, kernel)
-    return best
+        return best_width(None, found.width, kernel)
+    best_round = best_width(None, found.width, GAUSSIAN)
+    width = float(np.linalg.eigvalsh(evidence.matrix(best_round))[0] ** 0.5)
+    base = loss(best_round)
+    # Near its least, the loss changes by about one over the number of a point's neighbours.
+    unit = min(1.0, evidence.own * evidence.room * 4 / width**dims)
+    shape = least_matrix(lambda h: (loss(h) - base) / unit, False, width, evidence, found.form)
+    if shape is None:
+        raise ValueError(_UNBOUNDED)
+    return shape if kernel is GAUSSIAN else best_width(shape, width, kernel)
 
 
 def _share_of(floor: Floats, matrix: Floats) -> float:

@@ -7,6 +7,7 @@ from kdefast.bandwidth.evidence import Covariance, Evidence
 from kdefast.domain import Interval
 
 _PROBE_SIZE = 1024
+_FARTHEST = 1e9  # In the evidence's units. Longer lags are cut, so that no square overflows.
 _TURNS = np.arange(-4.0, 5.0)[:, None]  # Enough for any Gaussian under the ceiling.
 
 
@@ -21,30 +22,26 @@ class OwnImages:
         units = np.abs(evidence.whitening[:, axes]).max(axis=0)
         self._evidence, self._shares = evidence, pairs / pairs.sum()
         self._directions = evidence.whitening[:, axes] / units
-        self._squares = [
-            np.square(
-                _lags(sample.cloud.points[rows, i.axis], i).clip(-1e9 / unit, 1e9 / unit) * unit
-            )
-            for i, unit in zip(intervals, units.tolist(), strict=True)
-        ]
+        self._squares: list[Floats] = []
+        for interval, unit in zip(intervals, units.tolist(), strict=True):
+            lags = _lags(sample.cloud.points[rows, interval.axis], interval)
+            self._squares.append(np.square(lags.clip(-_FARTHEST / unit, _FARTHEST / unit) * unit))
 
     def overlap(self, covariance: Covariance) -> tuple[float, Floats]:
         """The mean at a point of the images of a Gaussian density centred there, and its gradient
         in the covariance."""
         inverse = np.linalg.inv(self._evidence.matrix(covariance))
         pulls = inverse @ self._directions
+        precisions = (pulls * self._directions).sum(axis=0)
         terms, slopes = self._shares, []
-        for squares, precision in zip(
-            self._squares, (pulls * self._directions).sum(0), strict=True
-        ):
+        for squares, precision in zip(self._squares, precisions, strict=True):
             heights = np.exp(-precision / 2 * squares)
             sums = heights.sum(axis=0)
             terms = terms * sums
             slopes.append((squares * heights).sum(axis=0) / sums / 2)
         peak, mean = self._evidence.whiten(covariance)[1], float(terms.sum()) - 1
-        gradient = (
-            pulls * [(terms * slope).sum() for slope in slopes] @ pulls.T - mean / 2 * inverse
-        )
+        mean_slopes = [(terms * slope).sum() for slope in slopes]
+        gradient = pulls * mean_slopes @ pulls.T - mean / 2 * inverse
         return peak * mean, peak * gradient
 
 

@@ -32,8 +32,8 @@ def least_width(
     score that is still falling at a `ceiling` below the limit is least there.
     """
     lowest = 1.4 * floor
-    widths, scores = [max(min(usual[1], ceiling), lowest * ratio)], []
-    scores.append(score(widths[0]))
+    widths = [max(min(usual[1], ceiling), lowest * ratio)]
+    scores = [score(widths[0])]
     while True:
         best = scores.index(min(scores))
         next_down, next_up = widths[-1] / ratio, widths[0] * ratio
@@ -101,7 +101,9 @@ def least_matrix(
     def objective(entries: Floats) -> Any:
         root = np.zeros((dims, dims))
         root[free] = width * entries.clip(-_MOST_STRETCH, _MOST_STRETCH)
-        found = score(matrix := ceiling.lowered(asked := floor + root @ root.T))
+        asked = floor + root @ root.T
+        matrix = ceiling.lowered(asked)
+        found = score(matrix)
         value, gradient = found if has_gradient else (found, None)
         tried.append((value, matrix))
         # A quarter brings the curvature near 1, which is what the first step takes it to be.

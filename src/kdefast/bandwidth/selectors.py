@@ -29,14 +29,14 @@ class Selector(ABC):
     def select(self, sample: Sample, kernel: Kernel, form: Form) -> Metric:
         """A bandwidth that no seam affects, and that the sample's boundary kernel can use."""
         seen = unrolled(sample)
-        with task("bandwidth", self._sums(sample.rows.schema.dims, form)):
+        with task("bandwidth", self._sum_count(sample.rows.schema.dims, form)):
             metric = self._select(seen, kernel, form)
         domain = sample.domain
         if domain and domain.is_linear and correlates_walls(sample.cloud, domain, metric, kernel):
             return self._select(seen, kernel, "diagonal")
         return metric
 
-    def _sums(self, dims: int, form: Form) -> int:
+    def _sum_count(self, dims: int, form: Form) -> int:
         """About how many kernel sums it takes, or 0 if they are no guide to its time."""
         return 0
 
@@ -89,7 +89,7 @@ class Search(Selector):
             chosen = at_least(evidence.matrix(chosen * growth ** (-2 / (dims + 4))), evidence.floor)
         return metric_of_spread(evidence.in_data_units(chosen), kernel)
 
-    def _sums(self, dims: int, form: Form) -> int:
+    def _sum_count(self, dims: int, form: Form) -> int:
         """As counted on normal data. Up to three dimensions, pair sums come from a lattice."""
         if not self.sums_pairs:
             entries = {"full": dims * (dims + 1) // 2, "diagonal": dims, "scalar": 0}[form]
@@ -100,10 +100,8 @@ class Search(Selector):
         return 9 if self.name == "plugin" else 36 if form == "scalar" else 60
 
     def require_dims(self, dims: int, form: Form) -> None:
-        if dims > self.most_dims:
-            serves = (
-                "one dimension" if self.most_dims == 1 else f"at most {self.most_dims} dimensions"
-            )
+        if dims > (most := self.most_dims):
+            serves = "one dimension" if most == 1 else f"at most {most} dimensions"
             other = "plugin" if dims <= _MOST_DIMS else "auto"
             raise ValueError(
                 f'"{self.name}" is for {serves}, but the data has {dims}. Use "{other}".'

@@ -56,9 +56,8 @@ def study(sample: Sample, form: Form) -> Study:
 def _pair_sums(sample: Sample, shape: Spread) -> PairSums:
     count, dims = sample.cloud.points.shape
     if isinstance(sample, Summary) and (part := sample.stand_ins):
-        return BinnedPairs(
-            Cloud.of(part.points), part.weights, float(part.masses().sum()), FOR_SELECTION[dims - 1]
-        )
+        total = float(part.masses().sum())
+        return BinnedPairs(Cloud.of(part.points), part.weights, total, FOR_SELECTION[dims - 1])
     if dims > 3 or (dims == 3 and count < _FEW_POINTS and not near_ends(sample, shape)):
         return SummedPairs(sample.cloud, sample.weights, sample.total)
     accuracy = FOR_SELECTION[dims - 1]

@@ -51,9 +51,9 @@ def is_per_sample(bandwidth: Any, sample: Sample) -> bool:
 def read_per_sample(given: Any, sample: Sample) -> tuple[Metric, Floats]:
     """The typical bandwidth is their geometric mean."""
     rows = sample.rows
-    widths = read_lengths(given, "bandwidth", rows.schema)[
-        slice(None) if rows.kept is None else rows.kept
-    ]
+    widths = read_lengths(given, "bandwidth", rows.schema)
+    if rows.kept is not None:
+        widths = widths[rows.kept]
     refuse_rows(rows.among_all(np.isnan(widths)), "bandwidth", "a missing value", "Give each one.")
     if widths.max() / _WIDEST_RATIO > widths.min():
         raise ValueError(

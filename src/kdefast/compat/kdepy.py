@@ -63,7 +63,8 @@ class _Served(_PeerBase):
         if not self._is_servable():
             return None
         self._lay_out(grid_points)
-        kernel, width = _KERNELS[self.kernel.function], float(self.bw) / math.sqrt(self.kernel.var)
+        kernel = _KERNELS[self.kernel.function]
+        width = float(self.bw) / math.sqrt(self.kernel.var)
         width = open_radius(width) if kernel == "uniform" else width
         try:
             values = self._density(kernel, width)
@@ -145,10 +146,8 @@ class FFTKDE(_Served, _PeerFFT):
         size = _size_of_even_grid(nodes, _NODE_SLACK * width)
         if size is None or len(size) != self.data.shape[1]:
             return super()._density(kernel, width)
-        limits = nodes[[0, -1]].T
-        grid = density(
-            self.data, width, size=size, limits=limits, kernel=kernel, weights=self.weights
-        )
+        limits, weights = nodes[[0, -1]].T, self.weights
+        grid = density(self.data, width, size=size, limits=limits, kernel=kernel, weights=weights)
         return grid.values.ravel()
 
 

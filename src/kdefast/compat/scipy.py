@@ -115,12 +115,8 @@ class gaussian_kde(_Peer):
             with suppress(*REFUSALS):
                 low, high = np.array([low_bounds, high_bounds], np.float64).reshape(2, self.d)
                 if (low <= high).all():
-                    estimate = estimate_of(
-                        self.dataset.T,
-                        self.covariance,
-                        weights=self.weights,
-                        rtol=LARGE_RTOL,
-                    )
+                    data, matrix = self.dataset.T, self.covariance
+                    estimate = estimate_of(data, matrix, weights=self.weights, rtol=LARGE_RTOL)
                     return np.float64(box_probability(estimate, low, high)) * self.weights.sum()
         return _Peer.integrate_box(self, low_bounds, high_bounds, maxpts, **options)
 

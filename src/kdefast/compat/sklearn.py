@@ -66,7 +66,8 @@ class KernelDensity(_Peer):
         if not is_ours or self.metric not in _EUCLIDEAN or self.metric_params:
             return _Peer.fit(self, X, y, sample_weight)
         self._choose_algorithm(self.algorithm, self.metric)  # Refuses a tree that lacks the metric.
-        data, weights = validate_data(self, X, order="C", dtype=np.float64, copy=True), None
+        data = validate_data(self, X, order="C", dtype=np.float64, copy=True)
+        weights = None
         if sample_weight is not None:
             weights = _check_sample_weight(sample_weight, data, copy=True, ensure_non_negative=True)
         count, dims = data.shape

@@ -40,7 +40,8 @@ class Clock(NamedTuple):
         if places.size == 0:
             return cls(kind)
         probe = sorted(map(stamps.exact, places[probe_rows(places.size, 63)].tolist()))
-        origin, spread = probe[len(probe) // 2], probe[len(probe) * 3 // 4] - probe[len(probe) // 4]
+        lower, origin, upper = (probe[len(probe) * quarter // 4] for quarter in (1, 2, 3))
+        spread = upper - lower
         if kind == DURATION and abs(origin) <= _NEAR_ZERO * spread:
             origin = 0
         elif spread >= SECOND:
@@ -103,7 +104,8 @@ class Clock(NamedTuple):
         offsets = np.where(is_finite, np.ravel(values), 0.0)
         unit = self.unit_for(self.exact(offsets.min(initial=0)), self.exact(offsets.max(initial=0)))
         tick = TICKS[unit]
-        (start, rest), (parts, whole) = divmod(self.origin, tick), np.modf(offsets)
+        start, rest = divmod(self.origin, tick)
+        parts, whole = np.modf(offsets)
         ticks: NDArray[np.int64] = np.rint(parts * (SECOND // tick) + rest / tick).astype(np.int64)
         ticks += whole.astype(np.int64) * (SECOND // tick) + start
         ticks[~is_finite] = np.iinfo(np.int64).min

@@ -31,9 +31,8 @@ class Targets(NamedTuple):
     def arrange(self, values: NDArray[Number]) -> NDArray[Number]:
         """Give one value, or row of values, per usable point the points' own shape."""
         if self.usable is not None:
-            every = np.full(
-                (math.prod(self.shape), *values.shape[1:]), np.nan, np.result_type(values, float)
-            )
+            shape = (math.prod(self.shape), *values.shape[1:])
+            every = np.full(shape, np.nan, np.result_type(values, float))
             every[self.usable] = values
             values = every
         return values.reshape(self.shape + values.shape[1:])[()]
@@ -53,9 +52,8 @@ def read_targets(
         cloud = Cloud.of(points := points.clip(-sys.float_info.max, sys.float_info.max))
     if is_finite(cloud):
         return Targets(cloud, shape, None)
-    usable = np.flatnonzero(
-        ~unusable_rows(points, masked_rows(table, len(points)), name, schema.omit_missing)
-    )
+    masked = masked_rows(table, len(points))
+    usable = np.flatnonzero(~unusable_rows(points, masked, name, schema.omit_missing))
     return Targets(Cloud.of(points[usable]) if usable.size else None, shape, usable)
 
 

@@ -67,13 +67,11 @@ def read_rows(
         cloud = make_cloud(_as_points(read_table(data, name, origin).values, name))
     count, dims = cloud.points.shape
     flat = table.values.ndim == 1
-    schema = Schema(
-        dims, flat, series_name(data) if flat else column_names(data), origin, omit_missing, times
-    )
+    names = series_name(data) if flat else column_names(data)
+    rows = Rows(cloud, None, Schema(dims, flat, names, origin, omit_missing, times), count)
     if weights is None and is_finite(cloud):
-        return Rows(cloud, None, schema, count)
+        return rows
 
-    rows = Rows(cloud, None, schema, count)
     absent = masked_rows(table, count)
     if weights is not None:
         weight_table = read_table(weights, "weights")
@@ -99,17 +97,12 @@ def _without_unusable(rows: Rows, absent: Flags, name: str, signed: bool) -> Row
         cause = "has weight zero" if weightless.all() else "is missing, masked or of weight zero"
         raise NoRowsError(f"{name} has no row to use: every one {cause}.")
     omitted = 0.0 if rows.weights is None else np.nansum(rows.weights.points[absent, 0])
-    return Rows(
-        Cloud.copy_of(points[kept]),
-        rows.weights and Cloud.of(rows.weights.points[kept]),
-        rows.schema,
-        rows.count,
-        kept,
-        Targets(Cloud.of(points[unweighted]), (rows.count,), unweighted)
-        if unweighted.size
-        else None,
-        float(omitted),
-    )
+    cloud = Cloud.copy_of(points[kept])
+    kept_weights = rows.weights and Cloud.of(rows.weights.points[kept])
+    places = None
+    if unweighted.size:
+        places = Targets(Cloud.of(points[unweighted]), (rows.count,), unweighted)
+    return Rows(cloud, kept_weights, rows.schema, rows.count, kept, places, float(omitted))
 
 
 def _as_points(values: Floats, name: str) -> Floats:

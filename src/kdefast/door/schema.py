@@ -32,17 +32,15 @@ class Schema(NamedTuple):
         """For data that has only those axes, in that order."""
         names = self.names and tuple(self.names[axis] for axis in axes)
         origin = self.origin and [self.origin[axis] for axis in axes]
-        times = tuple(map(self.clock, axes))
-        return Schema(
-            len(axes), flat, names, origin, self.omit_missing, times if any(times) else None
-        )
+        clocks = tuple(map(self.clock, axes))
+        times = clocks if any(clocks) else None
+        return Schema(len(axes), flat, names, origin, self.omit_missing, times)
 
     def zero(self) -> Floats:
         """The origin of the coordinates, from zero, or for dates in seconds from 1970."""
         clocks = map(self.clock, range(self.dims))
-        return np.add(
-            self.origin or 0.0, [clock.origin / SECOND if clock else 0.0 for clock in clocks]
-        )
+        starts = [clock.origin / SECOND if clock else 0.0 for clock in clocks]
+        return np.add(self.origin or 0.0, starts)
 
     def restore_axis(self, values: Floats, axis: int) -> NDArray[Any]:
         """Coordinates along one axis, in the data's own terms."""

@@ -69,7 +69,8 @@ def common_kind(first: str | None, second: str | None) -> str | None:
 
 
 def _of_array(array: NDArray[Any], name: str, kind: str, zone: tzinfo | str | None) -> Stamps:
-    is_time, (unit, multiple) = ~np.isnat(array), np.datetime_data(array.dtype)
+    is_time = ~np.isnat(array)
+    unit, multiple = np.datetime_data(array.dtype)
     if unit in ("Y", "M") and kind != DURATION:
         array, unit, multiple = array.astype("M8[D]"), "D", 1
     if unit in ("Y", "M", "generic") and is_time.any():
@@ -103,8 +104,10 @@ def _of_objects(array: NDArray[Any], name: str, text: bool) -> Stamps:
             raise TypeError(
                 f"{name} mixes {WORDS[kind]} and {WORDS[own_kind]}. Convert them to one sort."
             )
-        kind, zone = common_kind(kind or own_kind, own_kind), zone or getattr(item, "tzinfo", None)
-        is_time[place], (whole[place], rest[place]) = True, divmod(exact, SECOND)
+        kind = common_kind(kind or own_kind, own_kind)
+        zone = zone or getattr(item, "tzinfo", None)
+        is_time[place] = True
+        whole[place], rest[place] = divmod(exact, SECOND)
     numbers, shape = read_table(others, name).values, array.shape
     unit = next(unit for unit in ("ns", "ps", "fs", "as") if not (rest % TICKS[unit]).any())
     parts = whole.reshape(shape), rest.reshape(shape), is_time.reshape(shape)

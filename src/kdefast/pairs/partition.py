@@ -101,9 +101,8 @@ class _Partition:
         each = count / len(probe.points)
         listing = count * float(neighbours.mean()) * _NODES_PER_PAIR
         binning = self._table_size * max(1.0, float((each / (neighbours + each)).sum()))
-        return _Survey(
-            probe.points, neighbours, each * weights * abs(probe.masses()), listing, binning
-        )
+        closeness = each * weights * abs(probe.masses())
+        return _Survey(probe.points, neighbours, closeness, listing, binning)
 
     def _touched(self, others: Part, part: Part) -> Part:
         """Only the others that are near the part, if it is small enough to find them quickly."""
@@ -146,9 +145,8 @@ class _Partition:
         is_rim = self._within(shell, box)
         outside = shell.subset(np.flatnonzero(~is_rim))
         round_outside = self._lags.box(Cloud.of(outside.points), box.origin)
-        self.waiting.append(
-            (outside, self._near(shell.subset(np.flatnonzero(is_rim)).plus(others), round_outside))
-        )
+        rim = shell.subset(np.flatnonzero(is_rim))
+        self.waiting.append((outside, self._near(rim.plus(others), round_outside)))
         return self._near(outside.plus(others), box)
 
     def _inside(self, part: Part, box: Box) -> Part:

@@ -23,7 +23,8 @@ class SummedPairs:
     """`PairSums`, at the cost of a sum over the points for each."""
 
     def __init__(self, cloud: Cloud, weights: Floats | None, total: float) -> None:
-        self._points, (count, self._dims) = cloud.points, cloud.points.shape
+        self._points = cloud.points
+        count, self._dims = cloud.points.shape
         self._shares = (np.ones(count) if weights is None else weights[:, 0]) / total
         self._origin = np.median(cloud.points[probe_rows(count, 255)], axis=0).tolist()
 
@@ -81,9 +82,8 @@ class SummedPairs:
 
 def _kernel_sums(points: Floats, weights: Floats, width: float) -> Floats:
     cloud, parts = Cloud.of(points), PositiveParts(Cloud.of(weights), len(points))
-    sources = Sources(
-        cloud, parts.weights, parts.totals, Metric([width] * len(cloud.low)), GAUSSIAN
-    )
+    metric = Metric([width] * len(cloud.low))
+    sources = Sources(cloud, parts.weights, parts.totals, metric, GAUSSIAN)
     return parts.combine(planner(sources, "auto", _RTOL).sum(Request(cloud, _RTOL, parts.split(0))))
 
 

@@ -92,7 +92,8 @@ def _errors(kde: Distribution, nodes: NDArray[Any], band: bool | None) -> Floats
 
 
 def _draw_rug(ax: Axes, kde: Distribution, nodes: NDArray[Any], colour: Any) -> None:
-    sample, (low, high) = kde._model.sample, kde._schema.measure_axis(nodes[[0, -1]], 0)
+    sample = kde._model.sample
+    low, high = kde._schema.measure_axis(nodes[[0, -1]], 0)
     rows, weights = one_per_cell(sample, [low], [high], _RUG_CELLS)
     (x,) = places(kde._schema, sample.cloud.points[rows])
     # As dark as half-transparent ticks, one for each sample of average weight, but never unseen.
@@ -100,7 +101,6 @@ def _draw_rug(ax: Axes, kde: Distribution, nodes: NDArray[Any], colour: Any) -> 
     shades[:, 3] = 1 - 0.5 ** (weights / sample.total * len(sample.cloud.points)).clip(0.2, 50)
     foot = _RUG_HEIGHT * sum(other.get_label() == _RUG for other in ax.collections)
     ticks = [[(place, foot), (place, foot + _RUG_HEIGHT)] for place in x]
-    marks = LineCollection(
-        ticks, colors=shades, linewidths=0.8, transform=ax.get_xaxis_transform(), label=_RUG
-    )
+    transform = ax.get_xaxis_transform()
+    marks = LineCollection(ticks, colors=shades, linewidths=0.8, transform=transform, label=_RUG)
     ax.add_collection(marks, autolim=False)

@@ -79,7 +79,8 @@ def corner(
 
         figure = plt.figure(figsize=(0.6 + _PANEL_INCHES * schema.dims,) * 2, layout="constrained")
     panels = _panels_in(figure, schema) if figure.axes else _new_panels(figure, schema)
-    label, outline = style.pop("label", None), {k: style[k] for k in LINE_KEYWORDS if k in style}
+    label = style.pop("label", None)
+    outline = {k: style[k] for k in LINE_KEYWORDS if k in style}
     for (row, column), ax in panels.items():
         if row == column:
             named = style | {"label": label if row == 0 else None}

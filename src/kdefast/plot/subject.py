@@ -36,9 +36,8 @@ def split_keywords(data: Subject, keywords: dict[str, Any]) -> tuple[Any, dict[s
 def estimator_of(data: Subject, options: dict[str, Any], name: str, dims: int) -> Distribution:
     kde = data if isinstance(data, Distribution) else KDE(data, **options)
     if (found := kde._schema.dims) != dims:
-        advice = {1: "Use curve.", 2: "Use contours or scatter, or pick a column."}.get(
-            found, "Use corner, or pick columns."
-        )
+        by_dims = {1: "Use curve.", 2: "Use contours or scatter, or pick a column."}
+        advice = by_dims.get(found, "Use corner, or pick columns.")
         raise ValueError(f"{name} draws {dims}-D data, but this is {found}-D. {advice}")
     return kde
 
@@ -73,7 +72,7 @@ def turn_of(kde: Distribution, axis: int) -> NDArray[Any] | None:
     return None
 
 
-def walls_of(kde: Distribution, axis: int) -> tuple[float, float]:
+def _walls_of(kde: Distribution, axis: int) -> tuple[float, float]:
     """Beyond which the density is zero, measured as the sample is."""
     model = kde._model
     if isinstance(model, Carried):
@@ -90,7 +89,8 @@ def edged_grid(
     schema, grid = kde._schema, kde.grid(size, limits)
     inside, edges, is_past = [], [], False
     for axis, nodes in enumerate(grid.axes):
-        ends, (low, high) = schema.measure_axis(nodes[[0, -1]], axis), walls_of(kde, axis)
+        ends = schema.measure_axis(nodes[[0, -1]], axis)
+        low, high = _walls_of(kde, axis)
         slack = (ends[1] - ends[0]) / len(nodes) / 2
         if ends[1] <= low or high <= ends[0]:
             raise ValueError("the limits are outside the bounds, where the density is zero.")

@@ -55,12 +55,9 @@ class Product:
             raise ValueError("each variable needs a known type and one bandwidth.")
         self.continuous = [axis for axis, kind in enumerate(types) if kind == "c"]
         self.discrete = [axis for axis, kind in enumerate(types) if kind != "c"]
+        families = families or [DENSITY] * len(types)
         self.variables = [
-            Variable(
-                self.data[:, axis],
-                (families[axis] if families else DENSITY)[types[axis]],
-                self.bandwidths[axis],
-            )
+            Variable(self.data[:, axis], families[axis][types[axis]], self.bandwidths[axis])
             for axis in self.discrete
         ]
         self.widths = self.bandwidths[self.continuous]

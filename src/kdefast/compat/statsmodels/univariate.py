@@ -200,9 +200,10 @@ class KDEUnivariate(_Peer):
         _, (low,), (high,) = estimate.sample.cloud if shares is None else Cloud.of(data[:, None])
         support = np.linspace(low - cut * h, high + cut * h, count)
         nodes = Cloud.of(support[:, None])
-        self.density = (
-            estimate.on_grid(nodes, [support], None) if fft else estimate.at(nodes, False)
-        )
+        if fft:
+            self.density = estimate.on_grid(nodes, [support], None)
+        else:
+            self.density = estimate.at(nodes, False)
 
         if weights is not None:
             shape.weights = np.asarray(weights) / np.sum(weights)
