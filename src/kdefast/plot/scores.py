@@ -12,6 +12,7 @@ from kdefast.bandwidth.given import read_bandwidth, read_bandwidths
 from kdefast.door.bounds import Bounds, Period, confined
 from kdefast.door.options import read_nan_policy
 from kdefast.door.sample import Sample, read_sample
+from kdefast.door.schema import Schema
 from kdefast.estimators.base import Estimator
 from kdefast.plot.frames import axes_or_current, name_of
 from kdefast.selection import cv_score, select_bandwidth
@@ -91,6 +92,12 @@ def cv_curve(
     (line,) = ax.plot(x, scores, **style)
     marker = {0: "<", len(x) - 1: ">"}.get(best, "o")
     ax.plot(x[[best]], scores[[best]], marker, color=line.get_color())
+    _dress_bandwidth_axis(ax, schema)
+    ax.set_ylabel(ax.get_ylabel() or f"{criterion} ({'higher' if is_gain else 'lower'} is better)")
+    return ax
+
+
+def _dress_bandwidth_axis(ax: Axes, schema: Schema) -> None:
     ax.set_xscale("log")
     low, high = ax.get_xlim()
     ticks = (1,) if high > 1000 * low else (1, 2, 5) if high > 12 * low else (1, 1.5, 2, 3, 5, 7)
@@ -102,8 +109,6 @@ def cv_curve(
         name = name_of(schema, 0)
         across = "bandwidth" + f" of {name}" * bool(name) + " (s)" * bool(schema.times)
     ax.set_xlabel(ax.get_xlabel() or across)
-    ax.set_ylabel(ax.get_ylabel() or f"{criterion} ({'higher' if is_gain else 'lower'} is better)")
-    return ax
 
 
 def _choice(data: ArrayLike, criterion: str, options: dict[str, Any]) -> float | Floats:
