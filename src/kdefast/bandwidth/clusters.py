@@ -16,6 +16,7 @@ from kdefast.summaries import Spread
 # (a, b): clusters are hidden if the density seems b times higher through a kernel a times narrower.
 _SIGNS = ((4, 1.5), (16, 4), (64, 12))
 _FEWEST_NEIGHBOURS = 1.9
+_MOST_OF_WEIGHT = 0.6  # The share of a probe that must show a sign.
 # Of the variance that was expected: with more than the first the clusters are resolved, and with
 # less than the second they stand well apart.
 _RESOLVED, _THIN = 0.3, 0.02
@@ -58,7 +59,8 @@ def _focus(view: Evidence) -> Evidence | None:
         within = _within_clusters(view)
         if within is None:  # Clusters of a few points are seen only from outside.
             return view if min(shrinkings[-2:]) < _THIN else resolved
-        view, (least, most) = view.in_units_of(within), np.linalg.eigvalsh(within)[[0, -1]]
+        view = view.in_units_of(within)
+        least, most = np.linalg.eigvalsh(within)[[0, -1]]
         shrinkings.append(least)
         if least > _RESOLVED:
             resolved = view
@@ -95,14 +97,15 @@ def _kernel_within_clusters(evidence: Evidence, width: float) -> Covariance | No
         metric = _core.Metric(whitening.ravel().tolist(), 1.0, 1e-15)
         return GAUSSIAN.sums(metric, probe, None, probe, own, rtol=1e-3)[0], peak
 
-    weights = np.ones(len(rows)) if sample.weights is None else sample.weights[rows, 0]
+    weights = sample.weights_of(rows)
+    most = _MOST_OF_WEIGHT * weights.sum()
     wide, wide_peak = neighbours(evidence.pilot(width))
     for narrower, higher in _SIGNS:
         kernel = evidence.pilot(width / narrower)
         near, peak = neighbours(kernel)
         is_clustered = near >= np.maximum(wide * (higher * wide_peak / peak), _FEWEST_NEIGHBOURS)
-        if weights.dot(is_clustered) > 0.6 * weights.sum():
+        if weights.dot(is_clustered) > most:
             return kernel
-        if weights.dot(near >= _FEWEST_NEIGHBOURS) < 0.6 * weights.sum():
+        if weights.dot(near >= _FEWEST_NEIGHBOURS) < most:
             break
     return None

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from kdefast.bandwidth.criterion import SQUARED_ERROR, Criterion
 from kdefast.bandwidth.evidence import Evidence
 from kdefast.bandwidth.forms import Form
 from kdefast.bandwidth.robust import robust_spread
@@ -42,13 +43,10 @@ def alternatives(sample: Sample, form: Form) -> list[tuple[Sample, Form]]:
     Pairs with mirror images measure the error only of a kernel that is its own mirror image. So a
     full matrix is selected as if there were no bounds, and only for data that is itself tilted.
     """
-    if (
-        form != "full"
-        or sample.rows.schema.dims == 1
-        or not (sample.domain and sample.domain.walls)
-    ):
+    domain = sample.domain
+    if form != "full" or sample.rows.schema.dims == 1 or not (domain and domain.walls):
         return [(sample, form)]
-    shape, circles = robust_spread(sample), sample.domain.circles
+    shape, circles = robust_spread(sample), domain.circles
     unbounded = replace(sample, domain=Domain(circles) if circles else None)
     if all(end.period for end in near_ends(sample, shape)):
         return [(unbounded, form)]
@@ -66,10 +64,8 @@ def ripple_width(evidence: Evidence, width: float) -> float | None:
         return None
 
     def error(width: float, caution: float) -> float:
-        kernel = evidence.pilot(width)
-        own = 2 * evidence.own + caution * evidence.roughness / evidence.size
-        own *= evidence.whiten(kernel)[1]
-        return evidence.overlap(2 * kernel) - 2 * evidence.overlap(kernel) + own
+        variance = 2 * evidence.own + caution * evidence.roughness / evidence.size
+        return Criterion(evidence, variance, SQUARED_ERROR)(evidence.pilot(width))
 
     # From narrow to wide, one table of lags serves them all.
     widths = [width / 2**k for k in range(_HALVINGS[evidence.dims - 1], 0, -1)]

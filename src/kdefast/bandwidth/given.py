@@ -7,13 +7,15 @@ from numpy.typing import NDArray
 
 from kdefast.arrays import Floats
 from kdefast.door.lengths import read_length
-from kdefast.door.points import Schema, in_data_order, rows_in_data_order
+from kdefast.door.points import in_data_order, rows_in_data_order
+from kdefast.door.schema import Schema
 from kdefast.door.tables import TimesError, boxed, read_table
 from kdefast.kernels import Kernel
 from kdefast.summaries import Spread
 from kdefast.sums.metric import Metric
 
 _NARROWEST, _WIDEST = 1e-300, 1e300
+_LEAST_ROOT, _LARGEST_ROOT = 1e-154, 1e154  # Whose squares float64 can hold.
 
 
 def read_bandwidth(given: Any, schema: Schema) -> Metric:
@@ -75,7 +77,7 @@ def metric_of_spread(gaussian: Spread, kernel: Kernel) -> Metric:
     scales = gaussian.deviations * kernel.per_gaussian_bandwidth(len(gaussian.deviations))
     if np.count_nonzero(gaussian.correlation) == len(scales):
         return _metric_of_scales(scales.tolist())
-    if scales.min() < 1e-154 or scales.max() > 1e154:
+    if scales.min() < _LEAST_ROOT or scales.max() > _LARGEST_ROOT:
         raise ValueError("the data's covariance is beyond the range of float64. Change its units.")
     return _metric_of_matrix(gaussian.correlation * np.outer(scales, scales))
 

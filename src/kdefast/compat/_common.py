@@ -11,17 +11,17 @@ from kdefast.door.points import read_targets
 from kdefast.door.sample import read_sample
 from kdefast.estimate import Estimate, Settings
 from kdefast.kernels import KERNELS
-from kdefast.optional import needs as needs
 
 #: How the library refuses input. An adapter then asks its peer, whose answer or error it must give.
 REFUSALS = (ValueError, TypeError, OverflowError)
 
+LARGE_RTOL = 1e-9
 _EXACT_PAIRS = 1e6
 
 
 def tolerance(pairs: float) -> float:
     """The rtol for a job of so many sources times targets: small ones are exact."""
-    return 0.0 if pairs <= _EXACT_PAIRS else 1e-9
+    return 0.0 if pairs <= _EXACT_PAIRS else LARGE_RTOL
 
 
 def open_radius(radius: float) -> float:

@@ -22,6 +22,7 @@ from kdefast.door.stamps import (
 )
 
 _MOST_TICKS = 2**63 - 2**30  # With room to widen a grid by a tick for each node.
+_YEAR = 31_556_952  # In seconds.
 _NEAR_ZERO = 1024  # In spreads. Nearer durations need no origin: they lose 10 bits at most.
 
 
@@ -39,7 +40,8 @@ class Clock(NamedTuple):
         if places.size == 0:
             return cls(kind)
         probe = sorted(map(stamps.exact, places[probe_rows(places.size, 63)].tolist()))
-        origin, spread = probe[len(probe) // 2], probe[len(probe) * 3 // 4] - probe[len(probe) // 4]
+        lower, origin, upper = (probe[len(probe) * quarter // 4] for quarter in (1, 2, 3))
+        spread = upper - lower
         if kind == DURATION and abs(origin) <= _NEAR_ZERO * spread:
             origin = 0
         elif spread >= SECOND:
@@ -87,7 +89,7 @@ class Clock(NamedTuple):
         units = [unit for unit, tick in TICKS.items() if farthest < tick * _MOST_TICKS]
         if not units:
             raise ValueError(
-                f"NumPy has no {WORDS[self.kind]} that are {farthest // SECOND // 31556952:,} "
+                f"NumPy has no {WORDS[self.kind]} that are {farthest // SECOND // _YEAR:,} "
                 "years away. Use a narrower bandwidth, or convert the data to numbers."
             )
         fine = [unit for unit in units if TICKS[unit] <= min(step, TICKS[self.unit])]
@@ -102,7 +104,8 @@ class Clock(NamedTuple):
         offsets = np.where(is_finite, np.ravel(values), 0.0)
         unit = self.unit_for(self.exact(offsets.min(initial=0)), self.exact(offsets.max(initial=0)))
         tick = TICKS[unit]
-        (start, rest), (parts, whole) = divmod(self.origin, tick), np.modf(offsets)
+        start, rest = divmod(self.origin, tick)
+        parts, whole = np.modf(offsets)
         ticks: NDArray[np.int64] = np.rint(parts * (SECOND // tick) + rest / tick).astype(np.int64)
         ticks += whole.astype(np.int64) * (SECOND // tick) + start
         ticks[~is_finite] = np.iinfo(np.int64).min

@@ -6,10 +6,12 @@ from fractions import Fraction
 from typing import Any
 
 from kdefast.door.pairs import read_pairs
-from kdefast.door.points import Schema, read_time
+from kdefast.door.points import read_time
+from kdefast.door.schema import Schema
 from kdefast.door.tables import read_table
 
 MOST_NODES = 1 << 28
+_FARTHEST = 8e307  # So that the distance between two limits is finite.
 _USE_PDF = "or use pdf at the points that you need"
 
 # Numbers are as the user gave them. Times are exact seconds from their clock's origin.
@@ -78,7 +80,7 @@ def _read_limit(given: Any, schema: Schema, axis: int) -> End | None:
         end = read_time(given, "limits", clock, schema.label(axis))
     else:
         end = float(read_table(given, "limits").values)
-    if not -8e307 < end < 8e307:
+    if not -_FARTHEST < end < _FARTHEST:
         raise ValueError(
             f"limits must be finite (below 8e307), or None for the default, not {given}."
         )

@@ -11,8 +11,8 @@ from kdefast.arrays import Cloud, Floats, Indices
 from kdefast.bandwidth.given import read_bandwidth
 from kdefast.compat._common import tolerance
 from kdefast.compat.statsmodels.categories import DENSITY, Family, Variable, categories
-from kdefast.door.points import Schema
 from kdefast.door.sample import weight_unit
+from kdefast.door.schema import Schema
 from kdefast.kde import KDE
 from kdefast.kernels import GAUSSIAN
 from kdefast.sums.planner import planner
@@ -23,7 +23,7 @@ FAINT = 1e-250
 _CDF_NODES = 4000  # About how many densities a distribution function is integrated from.
 
 
-def read_table(values: Any) -> Floats:
+def read_finite(values: Any) -> Floats:
     """Finite numbers as float64. The peer deals with anything else, such as labels."""
     array = np.asarray(values)
     if array.dtype.kind not in "biuf" or not array.size or not np.isfinite(array).all():
@@ -50,17 +50,14 @@ class Product:
     def __init__(
         self, data: Any, types: str, bandwidths: Any, families: Sequence[Family] | None = None
     ) -> None:
-        self.data, self.types, self.bandwidths = read_table(data), types, read_table(bandwidths)
+        self.data, self.types, self.bandwidths = read_finite(data), types, read_finite(bandwidths)
         if set(types) - set("cou") or self.bandwidths.shape != (len(types),):
             raise ValueError("each variable needs a known type and one bandwidth.")
         self.continuous = [axis for axis, kind in enumerate(types) if kind == "c"]
         self.discrete = [axis for axis, kind in enumerate(types) if kind != "c"]
+        families = families or [DENSITY] * len(types)
         self.variables = [
-            Variable(
-                self.data[:, axis],
-                (families[axis] if families else DENSITY)[types[axis]],
-                self.bandwidths[axis],
-            )
+            Variable(self.data[:, axis], families[axis][types[axis]], self.bandwidths[axis])
             for axis in self.discrete
         ]
         self.widths = self.bandwidths[self.continuous]
