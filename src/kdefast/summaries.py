@@ -86,7 +86,9 @@ def weighted_median(values: Floats, weights: Floats | None) -> float:
 def probe_of(sample: Sample, axis: int, size: int = _PROBE_SIZE) -> tuple[Floats, Floats | None]:
     """The values on an axis and their weights: all of them, or enough to stand for very many."""
     points, weights = sample.cloud.points, sample.weights
-    rows = probe_rows(len(points), size) if len(points) > 4 * _PROBE_SIZE else slice(None)
+    rows = (
+        probe_rows(len(points), size) if len(points) > max(4 * _PROBE_SIZE, size) else slice(None)
+    )
     return points[rows, axis], None if weights is None else weights[rows, 0]
 
 

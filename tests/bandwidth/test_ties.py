@@ -151,3 +151,9 @@ def test_a_coarse_column_does_not_squeeze_the_other(levels):
 
 def test_one_tie_in_a_small_sample_sets_no_wide_floor():
     assert select_bandwidth([-0.7, -0.1, 0, 0.1, 0.1, 0.1, 0.7, 1.6]) < 0.3
+
+
+def test_a_few_counts_among_a_million_zeros_keep_their_step():
+    data = np.zeros(1_000_000)
+    data[[5, 7]] = 1, 2
+    assert select_bandwidth(data) == pytest.approx(select_bandwidth(data[:1000]))

@@ -83,3 +83,14 @@ def test_an_offset_or_an_outlier_changes_nothing(dims):
     outliers = [np.r_[data, [[0] * (dims - 1) + [place]]] for place in (50, 1e15)]
     near, far = (KDE(each, 0.3, bounds={0: (0, None)}, boundary="linear") for each in outliers)
     assert_allclose(far.pdf(data), near.pdf(data), rtol=1e-6)
+
+
+def test_the_mass_of_a_few_points_is_one_to_the_tolerance():
+    data = abs(np.random.default_rng(0).normal(size=(50, 2)))
+    data[0] = 0
+    kde = KDE(data, 0.1, bounds=[(0, None), (None, None)], boundary="linear", method="direct")
+    nodes, shares = np.polynomial.legendre.leggauss(10)
+    x = (np.arange(0, 5, 0.1)[:, None] + 0.05 * (nodes + 1)).ravel()
+    weights = np.tile(0.05 * shares, 50)
+    values = kde.pdf(np.stack(np.meshgrid(x, x - 1), axis=-1))
+    assert weights @ values @ weights == pytest.approx(1, abs=1e-7)

@@ -40,6 +40,9 @@ class _Groups(NamedTuple):
 def find_grain(sample: Sample, axis: int) -> Grain:
     values, weights = probe_of(sample, axis, _PROBE_SIZE)
     ordered, count = np.sort(values), len(sample.cloud.points)
+    if ordered[0] == ordered[-1]:  # The probe has missed the few values that differ.
+        values, weights = probe_of(sample, axis, count)
+        ordered = np.sort(values)
     tolerance = tie_tolerance(ordered)
     if (ordered[1:] - ordered[:-1]).min() > tolerance and not _may_hide_ties(sample, axis, values):
         return Grain()

@@ -11,7 +11,8 @@ from kdefast.kernels import GAUSSIAN
 from kdefast.pieces import even_knots, knots_round, knots_within, quadrature
 from kdefast.sums.problem import Sources
 
-_ORDER = 8  # Nodes in a panel.
+# Nodes in a panel. Each source's mass errs by about 1e-6 with the first, but those of many cancel.
+_ORDER, _MANY, _CAREFUL_ORDERS = 8, 2000, (12, 14, 10)  # Nodes in a panel.
 _PANEL = 3.5  # In bandwidths of a Gaussian.
 _MOST_NODES, _NODES_AT_ONCE = 3e8, 1 << 21
 
@@ -28,7 +29,8 @@ def over_strips(
     dims, metric = sources.dims, sources.metric
     radius = sources.kernel.reach(max(rtol, 1e-13) / 4)
     windows = np.tile([-np.inf, np.inf], (dims, 1)) if box is None else box.T
-    rules = [_rules(sources, domain.on_axis(a), a, radius, windows[a]) for a in range(dims)]
+    order = _ORDER if sources.count >= _MANY and rtol >= 1e-7 else _CAREFUL_ORDERS[dims - 1]
+    rules = [_rules(sources, domain.on_axis(a), a, radius, windows[a], order) for a in range(dims)]
     log_unit = sources.kernel.log_peak(dims) - metric.log_volume + np.log(metric.scales).sum()
     for axis in range(dims):
         # Each place belongs to the strip of the first axis on which it is near a bound.
@@ -39,7 +41,12 @@ def over_strips(
 
 
 def _rules(
-    sources: Sources, interval: Interval | None, axis: int, radius: float, window: Floats
+    sources: Sources,
+    interval: Interval | None,
+    axis: int,
+    radius: float,
+    window: Floats,
+    order: int,
 ) -> tuple[Rule, Rule]:
     """Near the bounds that the kernels reach, and elsewhere. Weights are in bandwidths."""
     values, scale = sources.cloud.points[:, axis], sources.metric.scales[axis]
@@ -66,8 +73,8 @@ def _rules(
         knots = knots_within(knots, *window)
         # Between far-apart points there is nothing to integrate.
         is_near = np.diff(knots) <= 1.01 * _PANEL * width
-        order = 3 if len(knots) > 1e4 and sources.kernel is not GAUSSIAN else _ORDER
-        nodes, weights = quadrature(knots, order)
+        are_short = len(knots) > 1e4 and sources.kernel is not GAUSSIAN
+        nodes, weights = quadrature(knots, 3 if are_short else order)
         return np.array([nodes[is_near].ravel(), weights[is_near].ravel() / scale])
 
     near = [rule(_fine_knots(sources, interval, width, *strip)) for strip in strips if interval]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from kdefast.arrays import Cloud, Floats, Indices
 from kdefast.door.clock import Clock, as_written
 from kdefast.door.faults import is_finite, masked_rows, unusable_rows
-from kdefast.door.schema import Schema as Schema
+from kdefast.door.schema import Schema
 from kdefast.door.stamps import DURATION, SECOND, read_stamps
 from kdefast.door.tables import Table, column_names, read_table
 from kdefast.door.times import read_timed

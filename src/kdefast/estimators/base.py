@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from kdefast.arrays import Cloud, Floats
 from kdefast.door.bounds import Bounds
-from kdefast.door.points import Schema, Targets, read_targets
+from kdefast.door.points import Targets, read_targets
+from kdefast.door.schema import Schema
 from kdefast.grid import Grid, make_grid
 from kdefast.model import Model
 

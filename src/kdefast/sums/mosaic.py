@@ -31,7 +31,7 @@ class Mosaic:
     ) -> None:
         """`window` is the request that the sites were cut down to, if they were."""
         self.layout, self.sites, self.spline, self.rtol = layout, sites, spline, rtol
-        self._box = window and (window.targets.low, window.targets.high)
+        self._box = (window.targets.low, window.targets.high) if window else None
         # Whether a target that it `serves`, but that is on no lattice, is far from every core.
         self._is_complete = has_every_site and (window is None or window.mesh is not None)
         self._sources = sources
