@@ -172,9 +172,23 @@ def _root_and_inverse(matrix: Floats, scales: Floats) -> tuple[Floats, Floats]:
     if not thinnest > _THINNEST:
         raise np.linalg.LinAlgError("the matrix is singular to working precision")
     inverse = np.tril(np.linalg.inv(root))
-    if thinnest < (0.1 if len(scales) <= 64 else 1e-3):  # Large products in long double are slow.
-        # The factorisation has lost digits. Whiten what is left over, measured in long double.
-        wide = inverse.astype(np.longdouble) / scales
-        left_over = (wide @ matrix @ wide.T).astype(np.float64)
+    if thinnest < 0.1:
+        # The factorisation has lost digits. Whiten what is left over. Powers of two scale exactly.
+        fractions, exponents = np.frexp(scales)
+        whitening, scaled = inverse / fractions, np.ldexp(matrix, -exponents - exponents[:, None])
+        left_over = _precise_product(whitening, scaled) @ whitening.T
         inverse = np.tril(np.linalg.solve(np.linalg.cholesky(left_over), inverse))
     return root, inverse
+
+
+def _precise_product(left: Floats, right: Floats) -> Floats:
+    """``left @ right``, with some 20 more bits to lose to cancellation. `right` is within [-1, 1].
+
+    The factors' leading bits are so few that their product is exact. Long double would not do: on
+    Windows and Apple's processors it is float64.
+    """
+    bits = (53 - len(right).bit_length()) // 2
+    units = np.ldexp(1.0, np.frexp(abs(left).max(axis=1, keepdims=True))[1] - bits)
+    left_lead, right_lead = np.rint(left / units) * units, np.rint(right * 2.0**bits) / 2.0**bits
+    rest = left_lead @ (right - right_lead) + (left - left_lead) @ right
+    return np.asarray(left_lead @ right_lead + rest)
