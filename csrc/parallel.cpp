@@ -2,15 +2,18 @@
 
 #include <atomic>
 #include <chrono>
+#include <cstdlib>
 #include <exception>
 #include <optional>
 #include <thread>
 
 #ifdef _OPENMP
 #include <omp.h>
+#ifndef _WIN32
 #include <pthread.h>
 #include <sched.h>
 #include <time.h>
+#endif
 #endif
 
 namespace kdefast {
@@ -87,11 +90,24 @@ void take_tasks(Job& job, Clock::time_point until = Clock::time_point::max()) {
 
 #ifdef _OPENMP
 
+// On macOS and Windows each wheel brings its own copy of LLVM's runtime, and the second copy to
+// start aborts the process unless this is set. scikit-learn and threadpoolctl set it too.
+#if defined(__APPLE__)
+const int allow_copies = setenv("KMP_DUPLICATE_LIB_OK", "True", /*overwrite=*/0);
+#elif defined(_WIN32)
+const bool allow_copies =
+    std::getenv("KMP_DUPLICATE_LIB_OK") || _putenv_s("KMP_DUPLICATE_LIB_OK", "True") == 0;
+#endif
+
+#ifndef _WIN32
 // libgomp's threads do not survive a fork, and the child would wait for them for ever.
 const int fork_handler =
     pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+#endif
 
-[[maybe_unused]] const int cores_at_start = omp_get_num_procs();
+#ifdef __linux__
+const int cores_at_start = omp_get_num_procs();
+#endif
 
 // OpenMP reads the affinity mask once, so its default has to be told of a later change. If it binds
 // threads itself, this thread's mask says nothing of the process's.
@@ -108,9 +124,14 @@ int available_threads() {
 }
 
 std::chrono::nanoseconds processor_time() {
+#ifdef _WIN32
+  // Windows counts a thread's time in ticks of 16 ms, which is longer than most jobs.
+  return Clock::now().time_since_epoch();
+#else
   timespec time;
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
   return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+#endif
 }
 
 // Returns the processor time that the tasks took.
