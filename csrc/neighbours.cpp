@@ -20,7 +20,8 @@ struct Neighbour {
 double select(std::span<Neighbour> shell, double weight) {
   while (shell.size() > 1) {
     const auto middle = shell.begin() + shell.size() / 2;
-    std::ranges::nth_element(shell, middle, {}, &Neighbour::squared);
+    std::nth_element(shell.begin(), middle, shell.end(),
+                     [](const Neighbour& a, const Neighbour& b) { return a.squared < b.squared; });
     double below = 0;
     for (auto near = shell.begin(); near != middle; ++near) below += near->weight;
     shell = below >= weight ? std::span(shell.begin(), middle) : std::span(middle, shell.end());

@@ -134,8 +134,8 @@ Index Slab::size() const {
 double Slab::copy_to(double* values, double* weights) const {
   double below = 0;
   for (const Piece& piece : pieces) {
-    values = std::ranges::copy(piece.values, values).out;
-    weights = std::ranges::copy(piece.weights, weights).out;
+    values = std::copy(piece.values.begin(), piece.values.end(), values);
+    weights = std::copy(piece.weights.begin(), piece.weights.end(), weights);
     below += piece.below;
   }
   return below;
