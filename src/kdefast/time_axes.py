@@ -40,7 +40,7 @@ def time_nodes(
         warnings.warn(
             f"{clock.dtype(unit)} has no room for {size} nodes between these limits, so some are "
             "repeated. Ask for fewer nodes.",
-            stacklevel=5,
+            stacklevel=6,
         )
     counts, (step, rest) = np.arange(steps + 1, dtype=np.int64), divmod(span, steps)
     ticks = start + counts * step + (counts * rest + steps // 2) // steps
