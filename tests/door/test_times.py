@@ -19,7 +19,9 @@ DAY = 86400.0
 HOUR = np.timedelta64(1, "h")
 START = np.datetime64("2024-03-01")
 DAYS = np.array([0, 1, 1, 2, 4, 7, 12])
-DATES, SPANS, SECONDS = START + DAYS, DAYS.astype("m8[D]"), DAYS * DAY
+SPANS, SECONDS = DAYS.astype("m8[D]"), DAYS * DAY
+DATES = START + SPANS
+ANCIENT = DATES - np.timedelta64(400_000, "D")
 PARIS = pd.Series(DATES).dt.tz_localize("UTC").dt.tz_convert("Europe/Paris")
 SIZES = np.array([3.5, 1, 2, 4, 2.5, 3, 1])
 MIXED = pd.DataFrame({"when": DATES, "size": SIZES})
@@ -94,7 +96,7 @@ def test_the_finest_ticks_survive_at_any_offset(start, unit, tick):
 
 
 def test_months_are_their_first_days():
-    months = np.datetime64("2024-01") + DAYS
+    months = np.datetime64("2024-01") + DAYS.astype("m8[M]")
     plain = seconds(months.astype("M8[D]"))
     assert_allclose(KDE(months, 3e6).pdf(months), oracle.pdf(plain, plain, 3e6), rtol=1e-6)
 
@@ -225,7 +227,8 @@ def test_a_grid_has_evenly_spaced_times(data, size):
 def test_values_are_at_the_nodes_where_no_step_divides_the_limits(kernel, dims):
     ticks = np.random.default_rng(0).integers(0, 1000, (5000, dims))
     start = np.datetime64("2024-03-01", "ns")
-    grid = density(start + ticks, 90.5e-9, kernel=kernel, size=200, limits=(start, start + 1000))
+    data, end = start + ticks.astype("m8[ns]"), start + np.timedelta64(1000, "ns")
+    grid = density(data, 90.5e-9, kernel=kernel, size=200, limits=(start, end))
     plain = type(grid)(tuple(seconds(axis) for axis in grid.axes), grid.values, grid.mass)
     check_grid(plain, ticks * 1e-9, 90.5e-9, 1e-6, kernel)
 
@@ -239,7 +242,7 @@ def test_stated_limits_are_the_end_nodes_to_the_nanosecond():
 
 
 def test_a_grid_takes_a_unit_that_holds_it():
-    assert density(DATES - 400_000, DAY).axes[0].dtype == "M8[us]"
+    assert density(ANCIENT, DAY).axes[0].dtype == "M8[us]"
     assert density(DAYS.astype("m8[ns]"), 1e-9).axes[0].dtype == "m8[ps]"
     data = START + DAYS.astype("m8[ns]")
     assert set(np.diff(density(data, 2e-9).axes[0])) == {np.timedelta64(1, "ns")}
@@ -285,7 +288,7 @@ def test_what_is_not_finite_is_restored_as_nat():
     ("data", "dtype"),
     [
         (MIXED.assign(when=PARIS, wait=SPANS), object),
-        (np.c_[DATES, DATES - 400_000], "M8[us]"),
+        (np.c_[DATES, ANCIENT], "M8[us]"),
         (SPANS[:, None], "m8[ns]"),
     ],
 )
