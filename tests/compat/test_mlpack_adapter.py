@@ -11,6 +11,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from kdefast.compat import mlpack as adapter
 from kdefast.compat.mlpack import kde
 
+# mlpack 4.8 does this to 1-D input, and NumPy 2.5 deprecates it.
+pytestmark = pytest.mark.filterwarnings("ignore:Setting the shape on a NumPy:DeprecationWarning")
+
 
 def sample(n, dims=2, seed=0):
     return np.random.default_rng(seed).normal(size=(n, dims))

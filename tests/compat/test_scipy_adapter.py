@@ -124,7 +124,10 @@ def test_resample_keeps_its_draws():
         [[0], [1]],
         np.ones((2, 9), int),
         np.ones((2, 9), "f4"),
-        np.ones((2, 9), np.longdouble),
+        pytest.param(  # SciPy 1.18 warns of its own call.
+            np.ones((2, 9), np.longdouble),
+            marks=pytest.mark.filterwarnings("ignore:Calling solve_triangular:DeprecationWarning"),
+        ),
         np.ones((2, 0)),
         pd.DataFrame(np.ones((2, 9))),
         np.ma.masked_equal(np.eye(2), 0),
