@@ -37,6 +37,7 @@ def test_ctrl_c_stops_a_call_that_would_take_minutes(method, threads):
     """How soon is a matter of speed, which benchmarks/bench_threads.py measures."""
     data = np.random.default_rng(0).normal(size=(10**6, 4))
     kde = KDE(data, 1.0, kernel="exponential", method=method)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     timer = threading.Timer(0.2, signal.raise_signal, [signal.SIGINT])
     with threadpool_limits(threads, "openmp"), pytest.raises(KeyboardInterrupt):  # noqa: PT012
         timer.start()
