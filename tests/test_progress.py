@@ -139,7 +139,7 @@ def test_keywords_go_to_tqdm():
 
 def test_without_tqdm_the_error_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "tqdm.auto", None)
-    with pytest.raises(ModuleNotFoundError, match=r"kdefast\[progress\]"), kdefast.progress():
+    with pytest.raises(ModuleNotFoundError, match="pip install tqdm"), kdefast.progress():
         pass
 
 
