@@ -11,50 +11,67 @@
 namespace kdefast {
 namespace {
 
-// An open-addressed table from keys to their rows, mostly empty so that few lookups go on.
+// An open-addressed table from keys to where their tiles start, mostly empty so that few lookups
+// go on. Tiles that are near each other never share a slot.
 template <int Dims>
 class Directory {
  public:
-  explicit Directory(const Points& keys)
-      : bits_(std::bit_width<std::uint64_t>(16 * keys.count)), rows_(Index{1} << bits_, -1) {
+  explicit Directory(const Pool& pool) {
+    const Points& keys = pool.keys;
+    bits_ = ceil_div(std::bit_width<std::uint64_t>(std::max<Index>(4 * keys.count, 4095)), Dims);
+    entries_.resize(Index{1} << Dims * bits_);
     for (Index row = 0; row < keys.count; ++row) {
-      for (int axis = 0; axis < Dims; ++axis) keys_.push_back(keys.at(row, axis));
-      Index slot = first_slot(&keys_[row * Dims]);
-      while (rows_[slot] >= 0) slot = (slot + 1) & (rows_.size() - 1);
-      rows_[slot] = static_cast<int>(row);
+      Entry entry{.start = row * pool.pitch};
+      for (int axis = 0; axis < Dims; ++axis) entry.key[axis] = keys.at(row, axis);
+      Index slot = first_slot(entry.key);
+      while (entries_[slot].start >= 0) slot = next_slot(slot, entry.key);
+      entries_[slot] = entry;
     }
   }
 
-  // Or -1.
-  int row_of(const double* key, Index slot) const {
-    for (;; slot = (slot + 1) & (rows_.size() - 1)) {
-      const int row = rows_[slot];
-      if (row < 0) return row;
+  // Or a negative number.
+  double start_of(const double* key) const {
+    for (Index slot = first_slot(key);; slot = next_slot(slot, key)) {
+      const Entry& entry = entries_[slot];
       bool same = true;
-      for (int axis = 0; axis < Dims; ++axis) same &= keys_[row * Dims + axis] == key[axis];
-      if (same) return row;
+      for (int axis = 0; axis < Dims; ++axis) same &= entry.key[axis] == key[axis];
+      if (same || entry.start < 0) [[likely]]
+        return entry.start;
     }
-  }
-
-  Index first_slot(const double* key) const {
-    std::uint64_t hash = 0;
-    for (int axis = 0; axis < Dims; ++axis) {
-      // The sum has a small key in its low bits, and one zero for both signs.
-      hash = (hash + std::bit_cast<std::uint64_t>(key[axis] + 0x1.8p52)) * 0x9E3779B97F4A7C15;
-    }
-    return static_cast<Index>(hash >> (64 - bits_));
   }
 
  private:
+  struct Entry {
+    double key[Dims] = {};
+    double start = -1;
+  };
+
+  // The sum has a small key in its low bits, and one zero for both signs.
+  static std::uint64_t whole(double key) { return std::bit_cast<std::uint64_t>(key + 0x1.8p52); }
+
+  Index first_slot(const double* key) const {
+    std::uint64_t slot = 0;
+    for (int axis = 0; axis < Dims; ++axis) {
+      slot = slot << bits_ | (whole(key[axis]) & ((1u << bits_) - 1));
+    }
+    return slot;
+  }
+
+  // By an odd stride of the key's own, since neighbours fill runs of slots.
+  Index next_slot(Index slot, const double* key) const {
+    std::uint64_t hash = 0;
+    for (int axis = 0; axis < Dims; ++axis) hash = (hash + whole(key[axis])) * 0x9E3779B97F4A7C15;
+    return (slot + (hash >> 32 | 1)) & (entries_.size() - 1);
+  }
+
   int bits_;
-  std::vector<int> rows_;
-  std::vector<double> keys_;
+  std::vector<Entry> entries_;
 };
 
 template <int Dims>
 Index place(const Pool& pool, const Points& points, double* out) {
   constexpr Index kRun = 256;
-  const Directory<Dims> directory(pool.keys);
+  const Directory<Dims> directory(pool);
   std::atomic<Index> absent = 0;
   const int threads = threads_for(2.0 * points.count);
   parallel_ranges(points.count, 64 * kRun, threads, [&](Index begin, Index end) {
@@ -67,19 +84,13 @@ Index place(const Pool& pool, const Points& points, double* out) {
         loops().split_by_tiles(out + axis * points.count + begin, count, pool.steps[axis],
                                pool.side, keys[axis]);
       }
-      // In short passes, as one long chain of loads for each point would leave the processor
-      // waiting.
-      double by_point[kRun][Dims];
-      int found[kRun];
       for (Index i = 0; i < count; ++i) {
-        for (int axis = 0; axis < Dims; ++axis) by_point[i][axis] = keys[axis][i];
-        found[i] = static_cast<int>(directory.first_slot(by_point[i]));
+        double key[Dims];
+        for (int axis = 0; axis < Dims; ++axis) key[axis] = keys[axis][i];
+        const double start = directory.start_of(key);
+        missed += start < 0;
+        out[begin + i] = start < 0 ? -1 : out[begin + i] + start;
       }
-      for (Index i = 0; i < count; ++i)
-        missed += (found[i] = directory.row_of(by_point[i], found[i])) < 0;
-      const double pitch = pool.pitch;
-      for (Index i = 0; i < count; ++i)
-        out[begin + i] = found[i] < 0 ? -1 : out[begin + i] + found[i] * pitch;
     }
     absent += missed;
   });

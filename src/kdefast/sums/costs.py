@@ -33,11 +33,11 @@ FIT = 5.6e-09
 TERM = 4.4e-12
 COEFFICIENT = 6.9e-11
 
-STAMPS_CALL = 2.0e-05
-STAMPS_NODE = 5.0e-10  # Of the grid.
-STAMP_POINT = 5.0e-09
-STAMP_ROW = 3.0e-09
-STAMP_TERM = 1.5e-10
+STAMPS_CALL = 1.1e-05
+STAMPS_NODE = 2.0e-10  # Of the grid.
+STAMP_POINT = 1.4e-09
+STAMP_ROW = 5.8e-09
+STAMP_TERM = 5.4e-11
 
 SWEEP_POINT = 2.1e-08
 SWEEP_RUN = 5.8e-10  # One source on one row.
