@@ -26,7 +26,8 @@ def seconds_of(call, case, limit):
     times = []
     _core.use_simd_level(case.simd_level or _core.simd_levels()[-1])
     try:
-        while len(times) < 5 and sum(times) < 0.15:
+        # The first run may pay for fresh pages, so even a slow call gets two.
+        while len(times) < 5 and sum(times) < (limit / 4 if len(times) < 2 else 0.15):
             signal.setitimer(signal.ITIMER_REAL, limit)
             start = time.perf_counter()
             call.run(case)

@@ -52,4 +52,17 @@ void solve(const Pieces& pieces, const double* levels, const Points& values, dou
              });
 }
 
+void move_with_pieces(const Pieces& pieces, const Points& values, double* out) {
+  for_values(pieces, pieces.knots, values, out,
+             [&](const PieceFinder& finder, const Points& some, double* results) {
+               loops().transform(some, kIdentity, results, 0);
+               std::vector<int> found(some.count);
+               finder.find(results, some.count, found.data());
+               for (Index i = 0; i < some.count; ++i) {
+                 const double* move = pieces.coefficients + found[i] * pieces.terms;
+                 results[i] = std::min(std::max(results[i] - move[0], move[1]), move[2]) + move[3];
+               }
+             });
+}
+
 }  // namespace kdefast

@@ -57,4 +57,8 @@ void evaluate(const Pieces& pieces, const Addend& addend, const Points& values, 
 // Where a function that rises through `levels` at the knots has each of some values.
 void solve(const Pieces& pieces, const double* levels, const Points& values, double* out);
 
+// Moves each value with the piece that it is in. A piece's four coefficients are a place to measure
+// from, the least and the most of that offset, and a place to add it to.
+void move_with_pieces(const Pieces& pieces, const Points& values, double* out);
+
 }  // namespace kdefast

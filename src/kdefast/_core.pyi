@@ -254,6 +254,9 @@ def solve_pieces(
 ) -> _Floats:
     """Its inverse, if it rises through `levels` at the knots."""
 
+def move_with_pieces(knots: _Floats, moves: _Floats, values: _Floats) -> _Floats:
+    """(m, 1) values, each moved as its piece's row says; see csrc/pieces.hpp."""
+
 def strides(slopes: _Floats, dims: int, damping: float, longest: float, noise: float) -> _Floats:
     """The (d + 1, m) strides and their lengths, for (m, d + d * d) slopes; see csrc/climb.hpp."""
 

@@ -211,6 +211,7 @@ cdef extern from "pieces.hpp" namespace "kdefast" nogil:
         const double* factors
 
     void evaluate(Pieces, Addend, Points values, Frame, double* out) except +
+    void move_with_pieces(Pieces, Points values, double* out) except +
     void solve(Pieces, const double* levels, Points values, double* out) except +
 
 cdef extern from "climb.hpp" namespace "kdefast" nogil:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kdefast import _core
 from kdefast.arrays import Floats
 
 
@@ -10,27 +11,35 @@ class Runs:
 
     def __init__(self, values: Floats, widest: float) -> None:
         ordered = np.sort(values)
-        firsts = np.flatnonzero(np.diff(ordered, prepend=-np.inf) > widest)
+        firsts = np.append(0, np.flatnonzero(ordered[1:] - ordered[:-1] > widest) + 1)
         sizes = np.diff(firsts, append=len(values))
         lows, self._middles, highs = (ordered[firsts + k] for k in (0, sizes // 2, sizes - 1))
-        self._cuts = highs[:-1] / 2 + lows[1:] / 2
+        self._cuts = np.concatenate([lows[:1], highs[:-1] / 2 + lows[1:] / 2, highs[-1:]])
         # How far from its middle each run goes, with its halves of the gaps beside it.
         self._before = lows - self._middles - widest / 2
         self._after = highs - self._middles + widest / 2
         ends = np.cumsum(self._after - self._before)
-        self._places, self._closed_cuts = ends - self._after, ends[:-1]
+        self._places, self._closed_cuts = ends - self._after, np.append(0.0, ends)
         self._before[0], self._after[-1] = -np.inf, np.inf
 
     def offsets(self, values: Floats) -> Floats:
         """From the middle of the nearest run."""
-        return values - self._middles[self._cuts.searchsorted(values)]
+        return _moved(values, self._cuts, self._middles, -np.inf, np.inf, 0.0)
 
     def closed(self, values: Floats) -> Floats:
         """Their places once the gaps are closed. The middle of a long gap shrinks to a point."""
-        run = self._cuts.searchsorted(values)
-        offsets = (values - self._middles[run]).clip(self._before[run], self._after[run])
-        return np.asarray(offsets + self._places[run])
+        return _moved(values, self._cuts, self._middles, self._before, self._after, self._places)
 
     def opened(self, places: Floats) -> Floats:
-        run = self._closed_cuts.searchsorted(places)
-        return places - self._places[run] + self._middles[run]
+        """That point opens to the start of the gap."""
+        cuts = np.nextafter(self._closed_cuts, np.inf)
+        return _moved(places, cuts, self._places, -np.inf, np.inf, self._middles)
+
+
+def _moved(values: Floats, cuts: Floats, *move: Floats | float) -> Floats:
+    if values.size == 0:
+        return values
+    moves = np.empty((len(cuts) - 1, len(move)))
+    for column, each in zip(moves.T, move, strict=True):
+        column[:] = each
+    return _core.move_with_pieces(cuts, moves, values.reshape(-1, 1)).reshape(values.shape)

@@ -73,7 +73,10 @@ def window_means(
         return [probe.mean_between(a * probe.edges[-1], b * probe.edges[-1]) for a, b in windows]
     confidence = 3.5
     while not (means := _bracketed(sample, column, probe, windows, confidence)):
-        confidence *= 4
+        if sample.weights is not None and not isinstance(probe.edges, range):
+            probe = _drawn_by_weight(column, sample.weights, size)
+        else:
+            confidence *= 4
     return means
 
 
@@ -115,6 +118,13 @@ class _Sorted(NamedTuple):
         offsets = self.values[first : last + 1] - self.values[first]
         rise = np.einsum("i,i", edges[1:] - edges[:-1], offsets) / (end - start)
         return float(self.values[first] + rise)
+
+
+def _drawn_by_weight(column: Floats, weights: Floats, size: int) -> _Sorted:
+    """A probe that holds the heavy rows, which an even one misses when the weights are skewed."""
+    running = np.cumsum(weights)
+    rows = running.searchsorted((np.arange(size) + 0.5) / size * running[-1])
+    return _Sorted.of(column[rows, 0], None, 0.0)
 
 
 def _bracketed(

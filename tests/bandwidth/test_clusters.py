@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from datasets import SHAPES, z
 
-from kdefast import density, select_bandwidth
+from kdefast import KDE, density, select_bandwidth
 
 
 def widths(bandwidth):
@@ -81,3 +81,21 @@ def test_chance_clumps_in_a_small_sample_are_no_clusters(n, dims):
         assert (
             widths(select_bandwidth(data)) > 0.45 * widths(select_bandwidth(data, "normal"))
         ).all()
+
+
+@pytest.mark.parametrize(
+    ("dims", "clusters", "side", "count"),
+    [
+        (1, 200, 1e3, 10_000),
+        (1, 200, 1e4, 100_000),
+        (1, 2000, 1e6, 100_000),
+        (2, 2000, 2e3, 50_000),
+        (3, 200, 300, 30_000),
+    ],
+)
+def test_hundreds_of_clusters_get_the_bandwidth_of_one(dims, clusters, side, count):
+    rng = np.random.default_rng(0)
+    centres = rng.uniform(-side, side, (clusters, dims))
+    data = centres[rng.integers(clusters, size=count)] + rng.normal(size=(count, dims))
+    found = np.linalg.det(KDE(data).H) ** (0.5 / dims)
+    assert found == pytest.approx((count / clusters) ** (-1 / (dims + 4)), rel=0.3)

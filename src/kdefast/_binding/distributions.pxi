@@ -37,6 +37,17 @@ def solve_pieces(const double[::1] knots, const double[:, ::1] coefficients,
     return result
 
 
+def move_with_pieces(const double[::1] knots, const double[:, ::1] moves, values):
+    cdef c.Points places = any_points(values)
+    cdef c.Pieces pieces = pieces_of(knots, moves)
+    require(pieces.terms == 4 and places.count > 0 and places.dims == 1)
+    result = empty(places.count)
+    cdef double[::1] out = result
+    with nogil:
+        c.move_with_pieces(pieces, places, &out[0])
+    return result
+
+
 def strides(const double[:, :] slopes, Index dims, double damping, double longest, double noise):
     require(slopes.shape[0] > 0 and slopes.shape[1] == dims * (dims + 1) > 0)
     result = empty((dims + 1, slopes.shape[0]))

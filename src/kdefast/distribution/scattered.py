@@ -12,12 +12,19 @@ from kdefast.estimate import Estimate
 from kdefast.line import Line
 
 _LONGEST = 1e5  # In bandwidths, of a line that is tabulated at once.
+_MANY = 2e6
 
 
 def cumulative_of(estimate: Estimate) -> "Cumulative | Scattered":
     line = Line(estimate)
     is_even = estimate.kernel.decays and estimate.factors is None  # Its pieces all have one length.
-    return Scattered(estimate) if is_even and line.length > _LONGEST else Cumulative(estimate, line)
+    is_long = line.length > _longest(estimate)
+    return Scattered(estimate) if is_even and is_long else Cumulative(estimate, line)
+
+
+def _longest(estimate: Estimate) -> float:
+    """With very many samples, sorting them costs as much as a longer table."""
+    return _LONGEST * max(1.0, estimate.sources.count / _MANY)
 
 
 class _Part(NamedTuple):
@@ -78,7 +85,7 @@ class Scattered:
         order = np.argsort(places)
         places = places[order].clip(values[0], values[-1])
         lengths = np.minimum(np.diff(places, prepend=places[0]), 2 * reach).cumsum()
-        stretches = lengths // (_LONGEST * estimate.metric.scales[0])
+        stretches = lengths // (_longest(estimate) * estimate.metric.scales[0])
         for some in np.split(np.arange(len(places)), np.flatnonzero(np.diff(stretches)) + 1):
             # The ends come too, as a bound or a period changes their masses.
             centres = np.concatenate([values[[0, -1]], places[some]])
