@@ -23,7 +23,8 @@ def tie_tolerance(ordered: Floats) -> float:
         return tolerance
     ends = np.append(np.flatnonzero(gaps > TIED * span), len(gaps))
     widths = ordered[ends] - ordered[np.append(0, ends[:-1] + 1)]
-    if len(ends) >= _FEWEST_VALUES and widths.max() <= TIED * span:
+    # Among far-apart clusters, a few gaps are this small by chance.
+    if _FEWEST_VALUES <= len(ends) < 0.95 * len(ordered) and widths.max() <= TIED * span:
         return float(widths.max())
     size = np.median(np.abs(ordered[1:][gaps > 0]))
     return float(min(TIED * span, _ROUNDING * size))

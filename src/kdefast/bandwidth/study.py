@@ -21,7 +21,7 @@ from kdefast.pairs.interface import PairSums
 from kdefast.pairs.summed import SummedPairs
 from kdefast.summaries import Spread, spread
 
-_FEW_POINTS = 2000  # In three dimensions, their pairs are summed sooner than a lattice is filled.
+_FEW_POINTS = 2000  # In a 3-D cluster. Their pairs are summed sooner than a lattice is filled.
 
 
 class Study(NamedTuple):
@@ -43,6 +43,8 @@ def study(sample: Sample, form: Form) -> Study:
     pairs = _pair_sums(sample, shape)
     found = _plug_in(sample, pairs, floors, form, shape)
     if clusters := find_clusters(found.evidence, found.width, found.pilot_width):
+        if sample.rows.schema.dims == 3 and _has_few_pairs(sample, *clusters):
+            pairs = _pair_sums(sample, *clusters)
         return _plug_in(sample, pairs, floors, form, *clusters)
     if width := ripple_width(found.evidence, found.width):
         # As for so many normal clusters, in the same room, that this width would suit them.
@@ -53,12 +55,16 @@ def study(sample: Sample, form: Form) -> Study:
     return found
 
 
-def _pair_sums(sample: Sample, shape: Spread) -> PairSums:
-    count, dims = sample.cloud.points.shape
+def _has_few_pairs(sample: Sample, shape: Spread, room: float) -> bool:
+    return len(sample.cloud.points) ** 2 < room * _FEW_POINTS**2 and not near_ends(sample, shape)
+
+
+def _pair_sums(sample: Sample, shape: Spread, room: float = 1.0) -> PairSums:
+    dims = sample.rows.schema.dims
     if isinstance(sample, Summary) and (part := sample.stand_ins):
         total = float(part.masses().sum())
         return BinnedPairs(Cloud.of(part.points), part.weights, total, FOR_SELECTION[dims - 1])
-    if dims > 3 or (dims == 3 and count < _FEW_POINTS and not near_ends(sample, shape)):
+    if dims > 3 or (dims == 3 and _has_few_pairs(sample, shape, room)):
         return SummedPairs(sample.cloud, sample.weights, sample.total)
     accuracy = FOR_SELECTION[dims - 1]
     return BinnedPairs(sample.cloud, sample.weights, sample.total, accuracy, sample.domain)
