@@ -1,7 +1,7 @@
 """Choosing the cheapest of several methods."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from operator import attrgetter
 
 from kdefast.arrays import Floats
@@ -69,6 +69,12 @@ class Cheapest:
 def general_methods(sources: Sources) -> list[Method]:
     """Those that need no help, and between them serve every request. The simplest is first."""
     return [Direct(sources), Stamps(sources), Tree(sources)]
+
+
+def led_by(special: Callable[[Sources, Cheapest], Method], sources: Sources) -> list[Method]:
+    """With a method that serves some requests, and falls back on the general ones."""
+    general = general_methods(sources)
+    return [general[0], special(sources, Cheapest(general)), *general[1:]]
 
 
 def without_lattices(sources: Sources) -> Cheapest:

@@ -72,6 +72,7 @@ STENCIL_3D_12 = 6.9e-08
 PLANNING = 1e-4  # Quicker calls are not worth a look at the data.
 LAYOUT = 3e-4  # Looking for one lattice's place.
 STRAGGLER = 2.5e-7  # A point that no lattice serves, as a source and as a target.
+TABULATED_PAIR = 1e-9  # With the pairs just beyond the kernel's reach that a tree sums too.
 USUAL_PEAK = 1e-3  # The largest sum, over the weight of all the sources.
 PASSING_OVER = 4e-10  # One value of a point that is outside a lattice.
 CACHED_NODES = 2e6  # In 1-D and 2-D, a larger lattice costs each point this much more:

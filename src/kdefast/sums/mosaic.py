@@ -106,7 +106,8 @@ class Mosaic:
             values -= own
             judged = values - own * (self.spline.envelope().error_at_source / spare)
         if request.beside is not None:
-            judged = np.maximum(values, 1e-300 * request.log, out=values) + request.beside
+            np.maximum(values, 1e-300 * request.log, out=values)
+            judged = judged + request.beside
         elif atol or request.peak is not None:
             np.maximum(values, 0.0, out=values)
         if request.peak is None:

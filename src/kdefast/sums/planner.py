@@ -9,8 +9,9 @@ from kdefast.kernels import GAUSSIAN
 from kdefast.sums.binned import Binned
 from kdefast.sums.blocks import blocks_of, sum_by_blocks
 from kdefast.sums.cells import FOURTH_DERIVATIVES, Cells
-from kdefast.sums.choice import Cheapest, general_methods, without_lattices
+from kdefast.sums.choice import Cheapest, general_methods, led_by, without_lattices
 from kdefast.sums.direct import Direct
+from kdefast.sums.mixture import EXPONENTIAL, Mixture
 from kdefast.sums.problem import ROUNDING_RTOL, Method, Offer, PlannedSums, Request, Sources
 from kdefast.sums.sweep import POWERS, Sweep
 from kdefast.sums.tree import Tree
@@ -46,17 +47,16 @@ def _objection(method: str, sources: Sources) -> str | None:
 
 
 def _auto(sources: Sources) -> list[Method]:
-    general = general_methods(sources)
-    special: type[Sweep | Cells | Binned]
-    if sources.dims == 2 and sources.kernel.name in POWERS and sources.metric.is_diagonal:
-        special = Sweep
-    elif sources.dims == 1 and sources.kernel.name in FOURTH_DERIVATIVES:
-        special = Cells
-    elif sources.dims <= 3 and sources.kernel is GAUSSIAN:
-        special = Binned
-    else:
-        return general
-    return [general[0], special(sources, Cheapest(general)), *general[1:]]
+    dims, kernel = sources.dims, sources.kernel
+    if dims <= 3 and kernel is GAUSSIAN:
+        return led_by(Binned, sources)
+    if dims == 1 and kernel.name in FOURTH_DERIVATIVES:
+        return led_by(Cells, sources)
+    if dims == 2 and kernel.name in POWERS and sources.metric.is_diagonal:
+        return led_by(Sweep, sources)
+    if dims <= 3 and kernel is EXPONENTIAL:
+        return led_by(Mixture, sources)
+    return general_methods(sources)
 
 
 _METHODS: dict[str, Callable[[Sources], list[Method]]] = {
