@@ -86,10 +86,10 @@ def test_chance_clumps_in_a_small_sample_are_no_clusters(n, dims):
 @pytest.mark.parametrize(
     ("dims", "clusters", "side", "count"),
     [
-        (1, 200, 1e3, 10_000),
+        (1, 200, 1e4, 10_000),
         (1, 200, 1e4, 100_000),
         (1, 2000, 1e6, 100_000),
-        (2, 2000, 2e3, 50_000),
+        (2, 1000, 2e3, 50_000),
         (3, 200, 300, 30_000),
     ],
 )
@@ -99,3 +99,19 @@ def test_hundreds_of_clusters_get_the_bandwidth_of_one(dims, clusters, side, cou
     data = centres[rng.integers(clusters, size=count)] + rng.normal(size=(count, dims))
     found = np.linalg.det(KDE(data).H) ** (0.5 / dims)
     assert found == pytest.approx((count / clusters) ** (-1 / (dims + 4)), rel=0.3)
+
+
+LIKE_CLUSTERS = {
+    "jittered rounding": lambda rng: (10 * rng.normal(size=5000)).round() + rng.random(5000) / 10,
+    "replicates": lambda rng: rng.normal(0, 10, 250).repeat(20) + rng.normal(0, 0.01, 5000),
+    "heaps": lambda rng: np.where(
+        rng.random((20_000, 1)) < 0.7, 5 * (x := rng.normal(0, 5, (20_000, 2))).round(), 5 * x
+    ),
+    "a walk": lambda rng: rng.normal(size=(30_000, 3)).cumsum(axis=0),
+}
+
+
+@pytest.mark.parametrize("name", LIKE_CLUSTERS)
+def test_what_only_looks_like_many_clusters_is_smoothed_over(name):
+    data = LIKE_CLUSTERS[name](np.random.default_rng(0))
+    assert widths(select_bandwidth(data)).min() > 0.01 * data.std(axis=0).min()

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from kdefast.arrays import Floats, probe_rows
-from kdefast.bandwidth.crowding import FEWEST_NEIGHBOURS, crowded_kernel
-from kdefast.bandwidth.evidence import Evidence
+from kdefast.bandwidth.crowding import FEWEST_NEIGHBOURS, crowded_kernel, deeply_crowded_kernel
+from kdefast.bandwidth.evidence import Covariance, Evidence
 from kdefast.bandwidth.forms import is_flat
+from kdefast.bandwidth.near_ties import is_comb
 from kdefast.door.sample import Sample
 from kdefast.pairs.summed import SummedPairs
 from kdefast.summaries import Spread
@@ -16,7 +17,9 @@ from kdefast.summaries import Spread
 # less than the second they stand well apart.
 _RESOLVED, _THIN = 0.3, 0.02
 _MOST_ROUNDS = 10
-_PROBE_SIZES = (2000, 8000, 32_000)
+_PROBE_SIZE, _LARGE_PROBE_SIZE = 2000, 20_000
+_FULL_CLUSTER, _FEWEST_OF_MANY = 40, 50  # Points in each, and clusters.
+_APART = 1.7  # The most that a kernel of 6 deviations may hold, over one of 3.
 
 
 class Clusters(NamedTuple):
@@ -26,42 +29,71 @@ class Clusters(NamedTuple):
 
 def find_clusters(evidence: Evidence, width: float, pilot: float) -> Clusters | None:
     """If the data is in some that the plug-in `width`, from this `pilot`, would hide."""
-    probing = crowded_kernel(evidence, width)
-    if probing is None:
-        if evidence.dims == 1:  # Solving the equation adapts to fainter signs by itself.
-            return None
-        probing = evidence.pilot(pilot)
-        within = _within_clusters(evidence.in_units_of(4 * probing))
-        is_noisy = evidence.sample.own_size < 100 * (evidence.dims - 1) + 50
-        if within is None or np.linalg.eigvalsh(within)[0] > (_THIN if is_noisy else _RESOLVED):
-            return None
-    view = _focus(evidence.in_units_of(4 * probing))
-    if view is None or is_flat(shape := view.in_data_units(1.0)):
+    sample, view, last = evidence.sample, None, None
+    if (probing := _telling_kernel(evidence, width, pilot)) is not None:
+        view, last = _focus(_probe(sample, _PROBE_SIZE, evidence.in_units_of(4 * probing)))
+    if view is not None:
+        return _clusters_in(view)
+    if evidence.floor.any():  # Heaps of ties would pass for many clusters.
+        return None
+    if last is None and (probing := deeply_crowded_kernel(evidence, width)) is not None:
+        last = evidence.in_units_of(4 * probing)
+    return _many_clusters(sample, last) if last else None
+
+
+def _telling_kernel(evidence: Evidence, width: float, pilot: float) -> Covariance | None:
+    """One through which the data shows a sign of clusters."""
+    crowded = crowded_kernel(evidence, width)
+    if crowded is not None or evidence.dims == 1:  # Solving the equation adapts to fainter signs.
+        return crowded
+    probing = evidence.pilot(pilot)
+    within = _within_clusters(evidence.in_units_of(4 * probing))
+    is_noisy = evidence.sample.own_size < 100 * (evidence.dims - 1) + 50
+    if within is None or np.linalg.eigvalsh(within)[0] > (_THIN if is_noisy else _RESOLVED):
+        return None
+    return probing
+
+
+def _clusters_in(view: Evidence) -> Clusters | None:
+    if is_flat(shape := view.in_data_units(1.0)):
         return None
     # Through a kernel of its own shape, one normal cluster has an overlap of 3^(-d/2).
     return Clusters(shape, max(1.0, 3 ** (-view.dims / 2) / view.overlap(1.0)))
 
 
-def _focus(whole: Evidence) -> Evidence | None:
+def _focus(view: Evidence) -> tuple[Evidence | None, Evidence]:
     """Take the shape that a kernel sees for the next kernel's, until the two agree.
 
-    They never do on a curve, which looks the same at every scale until the points run out.
+    They never do on a curve, which looks the same at every scale until the points run out. The
+    second result is the last view that was tried.
     """
-    sizes = [size for size in _PROBE_SIZES[1:] if size < 4 * len(whole.sample.cloud.points)]
-    view, resolved, shrinkings = _probe(whole.sample, _PROBE_SIZES[0], whole), None, [1.0]
+    resolved, shrinkings = None, [1.0]
     for _ in range(_MOST_ROUNDS):
-        while (within := _within_clusters(view)) is None and sizes:
-            view = _probe(whole.sample, sizes.pop(0), view)
+        within = _within_clusters(view)
         if within is None:  # Clusters of a few points are seen only from outside.
-            return view if min(shrinkings[-2:]) < _THIN else resolved
-        view = view.in_units_of(within)
-        least, most = np.linalg.eigvalsh(within)[[0, -1]]
+            return view if min(shrinkings[-2:]) < _THIN else resolved, view
+        view, (least, most) = view.in_units_of(within), np.linalg.eigvalsh(within)[[0, -1]]
         shrinkings.append(least)
         if least > _RESOLVED:
             resolved = view
             if most < 1 / _RESOLVED:
                 break
-    return resolved
+    return resolved, view
+
+
+def _many_clusters(sample: Sample, start: Evidence) -> Clusters | None:
+    """Through a large probe. Tracks, replicates and jittered rounding look much the same, so the
+    clusters must stand apart, be well filled, and not be at even steps."""
+    if sample.own_size < _FULL_CLUSTER * _FEWEST_OF_MANY:
+        return None
+    view, _ = _focus(_probe(sample, _LARGE_PROBE_SIZE, start))
+    if view is None or not (found := _clusters_in(view)):
+        return None
+    near, far = (view.pairs.laplacian(view.whitening / width, 0) for width in (3, 6))
+    if far > _APART * near or sample.own_size < _FULL_CLUSTER * found.room:
+        return None
+    columns = zip(view.sample.cloud.points.T, found.shape.deviations, strict=True)
+    return None if any(is_comb(np.sort(values), 3 * width) for values, width in columns) else found
 
 
 def _probe(sample: Sample, size: int, like: Evidence) -> Evidence:

@@ -33,12 +33,12 @@ def crowded_kernel(evidence: Evidence, width: float) -> Covariance | None:
             return kernel
         if weights.dot(near >= FEWEST_NEIGHBOURS) < most:
             break
-    return _in_many_clusters(evidence, width, float(wide.mean()) * wide_peak / len(rows))
+    return None
 
 
-def _in_many_clusters(evidence: Evidence, width: float, density: float) -> Covariance | None:
-    """A small probe holds a point or two of each, so a few points look through a large one."""
-    sample = evidence.sample
+def deeply_crowded_kernel(evidence: Evidence, width: float) -> Covariance | None:
+    """Of many clusters a small probe has a point or two each, so a few look through a large one."""
+    sample, density = evidence.sample, evidence.overlap(evidence.pilot(width))
     count = len(sample.cloud.points)
     rows = probe_rows(count, min(_DEEP_SIZE + count // 32, _DEEPEST_SIZE))
     probe = _Probe(evidence, take_rows(sample.cloud.points, rows), -(-len(rows) // _DEEP_TARGETS))
@@ -47,10 +47,8 @@ def _in_many_clusters(evidence: Evidence, width: float, density: float) -> Covar
         narrow = (expected / max(density * len(rows), 1e-300)) ** (1 / evidence.dims)
         if narrow > width / 2:
             continue
-        near, peak = probe.neighbours(kernel := evidence.pilot(narrow))
-        # A floor may have widened the kernel, and then more are expected.
-        is_crowded = near >= found / expected * density * len(rows) / peak
-        if weights.dot(is_crowded) > _MOST_OF_WEIGHT * weights.sum():
+        near, _ = probe.neighbours(kernel := evidence.pilot(narrow))
+        if weights.dot(near >= found) > _MOST_OF_WEIGHT * weights.sum():
             return kernel
     return None
 

@@ -22,6 +22,7 @@ from kdefast.pairs.summed import SummedPairs
 from kdefast.summaries import Spread, spread
 
 _FEW_POINTS = 2000  # In a 3-D cluster. Their pairs are summed sooner than a lattice is filled.
+_SMALL_CLUSTER = 300  # Points. So are those of many such clusters, in 2-D too.
 
 
 class Study(NamedTuple):
@@ -43,7 +44,7 @@ def study(sample: Sample, form: Form) -> Study:
     pairs = _pair_sums(sample, shape)
     found = _plug_in(sample, pairs, floors, form, shape)
     if clusters := find_clusters(found.evidence, found.width, found.pilot_width):
-        if sample.rows.schema.dims == 3 and _has_few_pairs(sample, *clusters):
+        if _has_few_pairs(sample, *clusters):
             pairs = _pair_sums(sample, *clusters)
         return _plug_in(sample, pairs, floors, form, *clusters)
     if width := ripple_width(found.evidence, found.width):
@@ -56,7 +57,10 @@ def study(sample: Sample, form: Form) -> Study:
 
 
 def _has_few_pairs(sample: Sample, shape: Spread, room: float) -> bool:
-    return len(sample.cloud.points) ** 2 < room * _FEW_POINTS**2 and not near_ends(sample, shape)
+    count, dims = sample.cloud.points.shape
+    is_small = dims == 3 and count**2 < room * _FEW_POINTS**2
+    is_scattered = dims > 1 and room > 100 and count < room * _SMALL_CLUSTER
+    return (is_small or is_scattered) and not near_ends(sample, shape)
 
 
 def _pair_sums(sample: Sample, shape: Spread, room: float = 1.0) -> PairSums:
@@ -64,7 +68,7 @@ def _pair_sums(sample: Sample, shape: Spread, room: float = 1.0) -> PairSums:
     if isinstance(sample, Summary) and (part := sample.stand_ins):
         total = float(part.masses().sum())
         return BinnedPairs(Cloud.of(part.points), part.weights, total, FOR_SELECTION[dims - 1])
-    if dims > 3 or (dims == 3 and _has_few_pairs(sample, shape, room)):
+    if dims > 3 or _has_few_pairs(sample, shape, room):
         return SummedPairs(sample.cloud, sample.weights, sample.total)
     accuracy = FOR_SELECTION[dims - 1]
     return BinnedPairs(sample.cloud, sample.weights, sample.total, accuracy, sample.domain)
