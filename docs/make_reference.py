@@ -10,14 +10,16 @@ from kdefast.sketch import SketchEstimate
 HEAD = """\
 # Reference
 
-`help()` on any name gives its parameters and an example. [Accuracy](accuracy.md) has the
+`help()` on any name gives its parameters, fields and examples. [Accuracy](accuracy.md) has the
 tolerances and limits, and [Drop-in use](drop-in.md) the classes of `kdefast.compat`.
 """
 
 
 def entry(name: str, thing: Any) -> str:
     summary = (inspect.getdoc(thing) or "").partition("\n")[0].replace("``", "`")
-    if callable(thing) and thing is not SketchEstimate:
+    if thing is SketchEstimate:
+        name = "Sketch.estimate(...)"
+    elif callable(thing):
         given = inspect.signature(thing).parameters.values()
         plain = [each.replace(annotation=each.empty) for each in given if each.name != "self"]
         name += str(inspect.Signature(plain)).replace("'", '"')

@@ -200,7 +200,7 @@ def density(
     method: str = "auto",
     nan_policy: str = "raise",
 ) -> Grid:
-    """Estimate a density on a regular grid in one call, without copying the data.
+    """Estimate a density on a regular grid in one call, without copying an array of data.
 
     The same as ``KDE(data, bandwidth, ...).grid(size, limits)``; see `KDE` and `KDE.grid`.
 

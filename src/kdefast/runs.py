@@ -31,7 +31,7 @@ class Runs:
         return _moved(values, self._cuts, self._middles, self._before, self._after, self._places)
 
     def opened(self, places: Floats) -> Floats:
-        """That point opens to the start of the gap."""
+        """The inverse of `closed`. A gap that has shrunk to a point opens to its start."""
         cuts = np.nextafter(self._closed_cuts, np.inf)
         return _moved(places, cuts, self._places, -np.inf, np.inf, self._middles)
 

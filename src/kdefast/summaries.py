@@ -72,11 +72,13 @@ def window_means(
     if roughly or len(probe.values) == len(column):
         return [probe.mean_between(a * probe.edges[-1], b * probe.edges[-1]) for a, b in windows]
     confidence = 3.5
-    while not (means := _bracketed(sample, column, probe, windows, confidence)):
-        if sample.weights is not None and not isinstance(probe.edges, range):
-            probe = _drawn_by_weight(column, sample.weights, size)
-        else:
-            confidence *= 4
+    means = _bracketed(sample, column, probe, windows, confidence)
+    if not means and sample.weights is not None:
+        probe = _drawn_by_weight(column, sample.weights, size)
+        means = _bracketed(sample, column, probe, windows, confidence)
+    while not means:
+        confidence *= 4
+        means = _bracketed(sample, column, probe, windows, confidence)
     return means
 
 

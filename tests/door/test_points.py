@@ -53,7 +53,9 @@ def test_columns_are_matched_by_name(frame):
     kde = KDE(frame({"x": [0, 1], "y": [5, 7]}), 1)
     expected = kde.pdf([[1, 6]])
     assert_allclose(kde.pdf(frame({"y": [6], "label": ["a"], "x": [1]})), expected)
-    assert_allclose(kde.pdf(frame({"u": [1], "v": [6]})), expected)
+    assert_allclose(kde.pdf(pd.DataFrame([[1, 6]])), expected)
+    with pytest.raises(ValueError, match="To match them by position, pass an array"):
+        kde.pdf(frame({"u": [1], "v": [6]}))
     with pytest.raises(ValueError, match=r"lacks the data's columns \['x'\]"):
         kde.pdf(frame({"y": [6], "z": [1]}))
 

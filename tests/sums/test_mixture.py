@@ -1,10 +1,11 @@
 import numpy as np
+import oracle
 import pytest
 from choices import near_and_far, seeded, some_bandwidth, some_weights
-from contract import Exact, check_grid
+from contract import Exact, assert_within, check_grid
 from datasets import SHAPES
 
-from kdefast import KDE
+from kdefast import KDE, kernel_sum
 from kdefast.sums import costs
 from kdefast.sums.mixture import Mixture
 
@@ -18,7 +19,7 @@ def gaussians(monkeypatch):
     )
 
 
-@pytest.mark.parametrize(("dims", "rtol", "count"), [(2, 1e-3, 22), (2, 1e-8, 40), (3, 1e-6, 27)])
+@pytest.mark.parametrize(("dims", "rtol", "count"), [(2, 1e-3, 22), (2, 1e-9, 45), (3, 1e-6, 27)])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_mixture_keeps_the_contract(gaussians, shape, dims, rtol, count):
     gaussians(count)
@@ -26,9 +27,9 @@ def test_the_mixture_keeps_the_contract(gaussians, shape, dims, rtol, count):
     data, weights = SHAPES[shape](rng, 400, dims), some_weights(rng, 400, "skewed")
     bandwidth = some_bandwidth(rng, dims, rng.choice(["number", "matrix"]), 0.3)
     kde = KDE(data, bandwidth, kernel="exponential", weights=weights, rtol=rtol)
-    assert kde.plan().parameters == {"gaussians": count}
+    assert kde.plan().method == "mixture"
 
-    points = near_and_far(rng, data, 1.0)
+    points = np.r_[near_and_far(rng, data, 1.0), data[::2] + 0.01]
     exact = Exact(data, points, bandwidth, "exponential", weights)
     exact.check_pdf(kde.pdf(points), rtol)
     exact.check_logpdf(kde.logpdf(points), rtol)
@@ -52,3 +53,13 @@ def test_a_lone_points_own_term_does_not_swamp_what_is_left(gaussians):
     found = KDE(data, 1.0, kernel="exponential", rtol=1e-3).logpdf(leave_one_out=True)
     rows = np.arange(3000, 3008)
     Exact(data, data[rows], 1.0, "exponential", None, rows).check_logpdf(found[rows], 1e-3)
+
+
+def test_columns_of_signed_weights(gaussians):
+    gaussians(28)
+    data, weights = seeded().normal(size=(2, 500, 2))
+    found = kernel_sum(data, data * 1.5, 0.3, kernel="exponential", weights=weights)
+    exact, size = (
+        oracle.kernel_sum(data, data * 1.5, 0.3, w, "exponential") for w in (weights, abs(weights))
+    )
+    assert_within(found, exact, 1e-6 * size)

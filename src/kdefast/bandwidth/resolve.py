@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from kdefast.arrays import Floats
 from kdefast.bandwidth.given import read_bandwidth
 from kdefast.bandwidth.selectors import SELECTORS
+from kdefast.door.lengths import text_duration_error
 from kdefast.door.options import read_name
 from kdefast.door.sample import Sample
 from kdefast.kernels import Kernel
@@ -24,5 +25,7 @@ def resolve_bandwidth(bandwidth: Bandwidth, sample: Sample, kernel: Kernel) -> M
         data.flags.writeable = False
         bandwidth = bandwidth(data)
     if isinstance(bandwidth, str):
+        if schema.times and bandwidth[:1].isdigit():
+            raise text_duration_error(bandwidth, "bandwidth")
         return read_name(bandwidth, "bandwidth", SELECTORS).select(sample, kernel, "full")
     return read_bandwidth(bandwidth, schema)

@@ -23,7 +23,8 @@ def unusable_rows(values: Floats, excused: Flags, name: str, omit_missing: bool)
     missing, infinite = np.isnan(values).any(axis=1), np.isinf(values).any(axis=1)
     refuse_rows(infinite & ~excused, name, "infinite values", "Drop or replace them.")
     if not omit_missing:
-        advice = 'Drop them, or pass nan_policy="omit".'
+        where = " when you make the estimate" if name == "points" else ""
+        advice = f'Drop them, or pass nan_policy="omit"{where}.'
         refuse_rows(missing & ~excused, name, "missing values", advice)
     return np.asarray(missing | infinite)
 

@@ -28,7 +28,15 @@ def read_lengths(given: Any, name: str, schema: Schema) -> Floats:
     return values
 
 
+def text_duration_error(given: str, name: str) -> TypeError:
+    return TypeError(
+        f"{name} is text. For a duration, pass one such as pandas.Timedelta({given!r})."
+    )
+
+
 def _read_along(given: Any, name: str, schema: Schema, axes: list[int]) -> Floats:
+    if schema.times and isinstance(given, str):
+        raise text_duration_error(given, name)
     try:
         return read_table(given, name).values
     except TimesError:

@@ -109,28 +109,37 @@ def _not_one_value(given: Any, name: str, label: str) -> ValueError:
 
 
 def in_data_order(given: Any, schema: Schema, name: str) -> Any:
-    """Match a frame's columns to the data's by name, if they have any name in common.
+    """Match a frame's columns to the data's by name, unless either's are only numbers.
 
-    A pandas series is matched by its index, if that holds just the data's names.
+    A pandas series is matched by its index, if that holds the data's names.
     """
     if getattr(given, "ndim", 0) == 1:
         return rows_in_data_order(given, schema)
     names = schema.names and column_names(given)
-    if not schema.names or not names or names == schema.names:
+    if not schema.names or not names:
         return given
     absent = [column for column in schema.names if column not in names]
-    if len(absent) == len(schema.names):
+    is_named = all(isinstance(column, str) for column in (*names, *schema.names))
+    if len(absent) == len(schema.names) and not is_named:
         return given
     if absent:
-        raise ValueError(f"{name} lacks the data's columns {absent}; it has {list(names)}.")
-    return given[list(schema.names)]
+        raise ValueError(
+            f"{name} lacks the data's columns {absent}; it has {list(names)}. To match them by "
+            "position, pass an array."
+        )
+    if schema.flat:
+        return given[schema.names[0]]
+    return given if names == schema.names else given[list(schema.names)]
 
 
 def rows_in_data_order(given: Any, schema: Schema) -> Any:
     names = schema.names
-    if not names or not hasattr(given, "loc") or not len(given) == len(names) == len(set(names)):
+    if not names or schema.flat or not hasattr(given, "loc") or len(set(names)) < len(names):
         return given
-    return given.loc[list(names)] if set(given.index) == set(names) else given
+    is_labelled = len(given) == len(names) or all(isinstance(name, str) for name in names)
+    if is_labelled and all(name in given.index for name in names):
+        return given.loc[list(names)]
+    return given
 
 
 def _shape_of_results(values: Floats, schema: Schema, name: str) -> tuple[int, ...]:

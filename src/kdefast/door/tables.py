@@ -1,6 +1,7 @@
 """Arrays, lists, series and frames of real numbers, as float64 arrays."""
 
 import math
+import re
 from collections.abc import Hashable, Sequence
 from datetime import date, timedelta
 from decimal import Decimal
@@ -17,6 +18,7 @@ from kdefast.narrow import Narrow, can_stay_narrow
 TIME_TYPES = (date, timedelta, np.datetime64, np.timedelta64)
 _FLOAT64 = np.dtype(np.float64)
 _EXACT = 2.0**53  # Larger integers may be rounded in float64.
+_NUMERAL = re.compile(r"\s*[-+]?\d*\.?\d*([eE][-+]?\d+)?\s*")
 _MISSING_TYPES = {"NoneType", "NAType"}
 _NOT_REAL = {
     "c": "complex numbers. Pass the real and imaginary parts as two columns",
@@ -47,6 +49,7 @@ def read_table(
     """
     if type(given) is np.ndarray and given.dtype is _FLOAT64 and origin is None:
         return Table(given if given.flags.aligned else given.copy())
+    _refuse_lazy(given, name)
     if is_frame(given) and (origin is not None or not _all_float64(given)):
         return _read_frame(given, name, origin)
     array = _as_array(given, name, keep_integers=origin is not None)
@@ -61,6 +64,13 @@ def read_table(
         masked = np.ma.getmaskarray(given)
         values = np.where(masked, np.nan, values)
     return Table(values, masked, _exact_below(array, given))
+
+
+def _refuse_lazy(given: Any, name: str) -> None:
+    if hasattr(type(given), "collect"):
+        raise TypeError(f"{name} is a lazy frame. Call its collect() first.")
+    if hasattr(type(given), "npartitions"):
+        raise TypeError(f"{name} is a Dask collection. Use kdefast.dask, or call its compute().")
 
 
 def series_name(given: Any) -> tuple[Hashable] | None:
@@ -163,16 +173,24 @@ def _to_floats(array: NDArray[Any], name: str) -> Floats:
         return np.require(array, _FLOAT64, "A")
     for kind in set(map(type, array.flat)):
         if not issubclass(kind, Real | Decimal | np.bool_) and kind.__name__ not in _MISSING_TYPES:
-            example = next(item for item in array.flat if type(item) is kind)
-            raise TypeError(
-                f"{name} must be an array of real numbers, but has the {kind.__name__} "
-                f"{example!r:.60}."
-            )
+            raise _not_numbers([item for item in array.flat if type(item) is kind], name)
     items = (math.nan if type(item).__name__ in _MISSING_TYPES else item for item in array.flat)
     try:
         return np.fromiter(items, _FLOAT64, array.size).reshape(array.shape)
     except OverflowError:
         raise ValueError(f"{name} has an integer that is too large for float64.") from None
+
+
+def _not_numbers(items: list[Any], name: str) -> TypeError:
+    """Of text, it shows the first that is no number either, as that kept the rest from parsing."""
+    example, advice = items[0], ""
+    if isinstance(example, str):
+        example = next((item for item in items if not _NUMERAL.fullmatch(item)), example)
+        advice = " Parse the text first, as with pandas.to_numeric or pandas.to_datetime."
+    return TypeError(
+        f"{name} must be an array of real numbers, but has the {type(example).__name__} "
+        f"{example!r:.60}.{advice}"
+    )
 
 
 def _offsets(array: NDArray[Any], name: str, origin: Sequence[float]) -> Floats:

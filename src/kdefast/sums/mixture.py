@@ -13,12 +13,13 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from kdefast import _core
-from kdefast.arrays import Cloud, Floats, probe_rows
+from kdefast.arrays import Cloud, Flags, Floats, is_in_box, probe_rows
 from kdefast.kernels import GAUSSIAN, KERNELS, Kernel
 from kdefast.sums import costs
 from kdefast.sums.binned import Binned
 from kdefast.sums.choice import Cheapest, led_by, without_lattices
 from kdefast.sums.mesh import Mesh
+from kdefast.sums.metric import Box
 from kdefast.sums.problem import Offer, Request, Sources
 from kdefast.sums.spline import splines
 from kdefast.tasks import tracked
@@ -27,8 +28,10 @@ Width = TypeVar("Width", float, Floats)
 
 EXPONENTIAL = KERNELS["exponential"]
 
-# Past these, the second in bandwidths, the table's interpolation errs too much.
-_TIGHTEST_RTOL, _LONGEST_TABLE = 1e-8, 4.0
+_TIGHTEST_RTOL = 1e-9
+_LONGEST_TABLE = 4.0  # In bandwidths.
+_TABLE_ERROR = 2.5e-10  # Of its interpolation, for each bandwidth of its length.
+_PROBE_SIZE = 512
 _REACH = 40.0  # In bandwidths. Up to here, the terms add up to the kernel.
 _FIT_SHARE = 1 / 8  # Of rtol, for each of the quadrature, its end, and the remainder's end.
 _NARROWEST = 1e-3  # Of the terms that may go on a lattice.
@@ -47,68 +50,78 @@ class Mixture:
     def offer(self, request: Request, to_beat: float, credit: float) -> Offer | None:
         sources = self._sources
         is_plain = sources.squeezes is None and request.squeezes is None and not request.order
-        if not is_plain or len(request.atol) > 1 or request.rtol < _TIGHTEST_RTOL:
+        if not is_plain or request.rtol < _TIGHTEST_RTOL or to_beat < 100 * costs.PLANNING:
             return None
-        if to_beat < 100 * costs.PLANNING:
+        probe = sources.cloud.points[probe_rows(sources.count, _PROBE_SIZE)]
+        bulk = sources.metric.box(Cloud.of(probe), probe[0].tolist())
+        targets = request.targets.points[probe_rows(request.count, _PROBE_SIZE // 4)]
+        if self._is_near(targets, bulk).mean() < (0.5 if request.is_pointwise else 0.01):
             return None
-        prices = self._prices(request)
+        prices = self._prices(request, bulk, probe, targets) * len(request.atol)
         count = int(prices.argmin()) + 1
-        run = partial(self._sum, count)
-        return Offer("binned", float(prices.min()), 0.0, run, lambda: {"gaussians": count})
+        run = partial(self._sum, count, bulk)
+        return Offer("mixture", float(prices.min()), 0.0, run, lambda: {"gaussians": count})
 
-    def _prices(self, request: Request) -> Floats:
+    def _is_near(self, points: Floats, bulk: Box) -> Flags:
+        """Farther out, lattices certify little, and each term would need a tree of its own."""
+        origin, low, high = bulk.grown(2 + max(np.subtract(bulk.high, bulk.low)) / 8)
+        return is_in_box(points, self._sources.metric.frame(origin), low, high)
+
+    def _prices(self, request: Request, bulk: Box, probe: Floats, targets: Floats) -> Floats:
         """With one Gaussian, two, and so on."""
         sources, dims = self._sources, self._sources.dims
         widths = np.array([term.width for term in _gaussians(request.rtol)])
         reaches = _reach_beneath(widths, request.rtol)
-        probe = sources.cloud.points[probe_rows(sources.count, 512)]
-        box = sources.metric.box(Cloud.of(probe), probe[0].tolist())
         spline = splines(dims, request.rtol / (2 * len(widths)), request.is_pointwise)[-1]
-        sides = np.subtract(box.high, box.low) / widths[:, None] + 2 * spline.margin
+        sides = np.subtract(bulk.high, bulk.low) / widths[:, None] + 2 * spline.margin
         points = (sources.count + request.count) * costs.stencil(dims, 8)
         lattices = np.cumsum(costs.LAYOUT + points + sides.prod(axis=1) * spline.volume_seconds)
+        lattices[_TABLE_ERROR * reaches > _FIT_SHARE * request.rtol] = np.inf
         lattices[reaches > _LONGEST_TABLE] = np.inf
 
         if mesh := request.mesh:
             stamps = [costs.stamps(sources, mesh, reach) for reach in reaches.tolist()]
             return np.asarray(lattices + stamps)
-        targets = request.targets.points[probe_rows(request.count, 128)]
         widest = sources.metric.widened(_LONGEST_TABLE)
-        near = KERNELS["uniform"].sums(widest, probe, None, targets).mean()
-        shares = near / len(probe) * (reaches / _LONGEST_TABLE) ** dims
+        near = KERNELS["uniform"].sums(widest, probe, None, targets).mean() / len(probe)
+        pairs = near * (reaches / _LONGEST_TABLE) ** dims * sources.count * request.count
         trees = costs.tree_building(sources.count + request.count, dims)
-        pairs = shares * (sources.count * request.count)
         return np.asarray(lattices + trees + pairs * costs.TABULATED_PAIR)
 
-    def _sum(self, count: int, request: Request) -> Floats:
-        """The widest term comes first. What the sum has so far, the next need not resolve."""
+    def _sum(self, count: int, bulk: Box, request: Request) -> Floats:
         terms = [*_gaussians(request.rtol)[:count], _remainder(request.rtol, count)]
-        each, sums = request.with_share(1 / (2 * len(terms))), np.zeros(request.count)
-        for term in tracked(terms, "summing"):
-            sums += term.weight * self._sum_of(term, each, sums)
+        sources, sums = self._sources, np.zeros((request.rows, request.count))
+        doubtful = ~self._is_near(request.targets.points, bulk) & request.is_pointwise
+        rows = np.flatnonzero(~doubtful)
+        near = request.subset(rows) if doubtful.any() else request
+        for column, (total, atol) in enumerate(zip(sources.totals, request.atol, strict=True)):
+            own = replace(sources, weights=sources.column(column), totals=[total])
+            sums[column, rows] = _mixed(terms, own, replace(near, atol=[atol], log=False))
+            judged = sums[column] if request.is_pointwise else sums.max()
+            doubtful |= total * math.exp(-_REACH) - atol / 2 >= _FIT_SHARE * request.rtol * judged
 
-        beyond = self._sources.totals[0] * math.exp(-_REACH) - request.atol[0] / 2
-        judged = sums if request.is_pointwise else np.full_like(sums, sums.max())
-        doubtful = np.flatnonzero(beyond >= _FIT_SHARE * request.rtol * judged)
         if request.log:
             with np.errstate(divide="ignore"):
                 np.log(sums, out=sums)
-        if doubtful.size:
-            sums[doubtful] = self._fallback.sum(request.subset(doubtful))[0]
-        return sums[None]
+        if (rows := np.flatnonzero(doubtful)).size:
+            sums[:, rows] = self._fallback.sum(request.subset(rows))
+        return sums
 
-    def _sum_of(self, term: _Term, request: Request, so_far: Floats) -> Floats:
-        metric = self._sources.metric.times(term.width)
-        sources = replace(self._sources, metric=metric, kernel=term.kernel)
-        request = replace(request, atol=[request.atol[0] / term.weight], log=False)
-        if request.peak is None:
-            request.beside = so_far / term.weight
+
+def _mixed(terms: list[_Term], sources: Sources, request: Request) -> Floats:
+    """The widest term comes first. What the sum has so far, the next need not resolve."""
+    request, sums = request.with_share(1 / (2 * len(terms))), np.zeros(request.count)
+    for kernel, width, weight in tracked(terms, "summing"):
+        own = replace(sources, metric=sources.metric.times(width), kernel=kernel)
+        part = replace(request, atol=[request.atol[0] / weight])
+        if part.peak is None:
+            part.beside = sums / weight
         else:
-            request.peak = max(request.peak, so_far.max() / 2) / term.weight
-            request.mesh = request.mesh and Mesh(request.mesh.axes, metric)
-        is_smooth = term.kernel is GAUSSIAN
-        methods = Cheapest(led_by(Binned, sources)) if is_smooth else without_lattices(sources)
-        return methods.sum(request).ravel()
+            part.peak = max(part.peak, sums.max() / 2) / weight
+            part.mesh = part.mesh and Mesh(part.mesh.axes, own.metric)
+        methods = Cheapest(led_by(Binned, own)) if kernel is GAUSSIAN else without_lattices(own)
+        sums += weight * methods.sum(part).ravel()
+    return sums
 
 
 @lru_cache(maxsize=8)

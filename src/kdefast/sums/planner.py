@@ -25,11 +25,18 @@ class Plan:
     Attributes
     ----------
     method : str
-        ``"direct"``, ``"tree"``, ``"binned"`` or ``"fgt"``.
+        ``"direct"``, ``"tree"``, ``"binned"`` or ``"fgt"``, or for the exponential kernel
+        ``"mixture"``, which only ``method="auto"`` uses.
     seconds : float
         The predicted time on a two-core reference machine, with whatever has still to be built.
     parameters : dict
         What the method would use. The keys are for reading, and may change between releases.
+
+    Examples
+    --------
+    >>> import kdefast
+    >>> kdefast.KDE([0.0, 1.0], bandwidth=1).plan().method
+    'direct'
     """
 
     method: str
