@@ -12,7 +12,10 @@ from kdefast.door.tables import boxed, is_frame
 
 def read_pairs(given: Any, name: str, schema: Schema) -> list[tuple[Any, Any]]:
     """The two ends of each axis as they were given, with None for an open one."""
-    given = boxed(given, name) if is_frame(given) else given
+    if type(given) is np.ndarray and given.dtype == np.float64:
+        given = given.tolist()  # Which is several times quicker to pick apart.
+    elif is_frame(given):
+        given = boxed(given, name)
     pairs = []
     for pair in per_axis(given, name, schema, _is_for_all(given)):
         if pair is not None and not _is_pair(pair):
@@ -41,12 +44,14 @@ def per_axis(given: Any, name: str, schema: Schema, is_for_all: bool) -> list[An
 
 
 def is_single(given: Any) -> bool:
-    return isinstance(given, str) or not np.iterable(given)
+    return isinstance(given, (float, int, str)) or not np.iterable(given)
 
 
 def _is_pair(given: Any) -> bool:
-    is_ordered = hasattr(given, "__getitem__") and not isinstance(given, Mapping)
-    return is_ordered and not is_single(given) and len(given) == 2 and all(map(is_single, given))
+    is_sequence = isinstance(given, (tuple, list)) or (
+        hasattr(given, "__getitem__") and not (isinstance(given, Mapping) or is_single(given))
+    )
+    return is_sequence and len(given) == 2 and all(map(is_single, given))
 
 
 def _is_for_all(given: Any) -> bool:

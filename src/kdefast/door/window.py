@@ -79,7 +79,7 @@ def _read_limit(given: Any, schema: Schema, axis: int) -> End | None:
     if clock := schema.clock(axis):
         end = read_time(given, "limits", clock, schema.label(axis))
     else:
-        end = float(read_table(given, "limits").values)
+        end = float(given if isinstance(given, float) else read_table(given, "limits").values)
     if not -_FARTHEST < end < _FARTHEST:
         raise ValueError(
             f"limits must be finite (below 8e307), or None for the default, not {given}."

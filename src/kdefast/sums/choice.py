@@ -31,7 +31,7 @@ class Cheapest:
                 offers.append(offer)
                 if (price := self._price(offer)) <= to_beat:
                     best, to_beat = offer, price
-            if to_beat + self._credit < costs.PLANNING / 2:
+            if to_beat + self._credit < costs.PLANNING / 3:
                 return best
         if len(offers) == 1 or to_beat + self._credit < costs.PLANNING:
             return best

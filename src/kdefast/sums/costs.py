@@ -70,6 +70,7 @@ STENCIL_3D_12 = 6.9e-08
 
 # These only steer the planning and the layout of lattices, and are not fitted.
 PLANNING = 1e-4  # Quicker calls are not worth a look at the data.
+ONE_THREAD = 6e-5  # A job that two threads would do sooner than this gets only one.
 LAYOUT = 3e-4  # Looking for one lattice's place.
 STRAGGLER = 2.5e-7  # A point that no lattice serves, as a source and as a target.
 TABULATED_PAIR = 1e-9  # With the pairs just beyond the kernel's reach that a tree sums too.

@@ -11,7 +11,10 @@ class Direct:
         self._sources = sources
 
     def offer(self, request: Request, to_beat: float, credit: float) -> Offer:
-        return Offer("direct", costs.direct(self._sources, request), 0.0, self.sum)
+        seconds = costs.direct(self._sources, request)
+        if seconds < costs.ONE_THREAD:
+            seconds = min(2 * seconds, costs.ONE_THREAD)
+        return Offer("direct", seconds, 0.0, self.sum)
 
     def sum(self, request: Request) -> Floats:
         sources, points = self._sources, self._sources.cloud.points
