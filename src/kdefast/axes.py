@@ -23,7 +23,7 @@ _DEPTH = 8.0  # A grid ends where a kernel is down to exp(-this): four Gaussian 
 def choose_axes(model: Model, sizes: list[int] | None, limits: Ends) -> list[NDArray[Any]]:
     """Evenly spaced axes, in the user's coordinates."""
     dims, schema = len(limits), model.sample.rows.schema
-    narrowing = min(1.0, math.sqrt(model.kernel.variance(dims)))
+    narrowing = 1.0 if model.kernel.decays else math.sqrt(model.kernel.variance(dims))
     axes, too_coarse = [], []
     for axis, width in enumerate(model.widths()):
         step = narrowing * width / 2

@@ -76,7 +76,7 @@ def axes_of(model: Model, size: Any, limits: Any) -> tuple[list[NDArray[Any]], l
 
 
 def values_on(model: Model, axes: list[Floats]) -> Floats:
-    shape = list(map(len, axes))
+    shape = tuple(map(len, axes))
     if math.prod(shape) * len(shape) <= _SLAB_VALUES:
         return _slab(model, axes, None).reshape(shape)
     return _by_slabs(model, axes, shape)
@@ -90,7 +90,7 @@ def _box(axes: list[Floats]) -> tuple[list[float], list[float]]:
     return low, high
 
 
-def _by_slabs(model: Model, axes: list[Floats], shape: list[int]) -> Floats:
+def _by_slabs(model: Model, axes: list[Floats], shape: tuple[int, ...]) -> Floats:
     """The fullest slab comes first, as its peak loosens the tolerance for the others."""
     points = model.sample.cloud.points
     probe = points[probe_rows(len(points), 256)]
@@ -110,7 +110,7 @@ def _by_slabs(model: Model, axes: list[Floats], shape: list[int]) -> Floats:
     return values
 
 
-def _slabs(shape: list[int], nodes: int) -> Iterator[tuple[slice, ...]]:
+def _slabs(shape: tuple[int, ...], nodes: int) -> Iterator[tuple[slice, ...]]:
     """Boxes of at most so many nodes that tile the grid."""
     inner = math.prod(shape[1:])
     rows = max(1, nodes // inner)

@@ -7,15 +7,16 @@ def alias_zeros(int order):
 cdef class Lattice:
     cdef c.Lattice view
     cdef Frame frame
-    cdef double[::1] nodes
+    cdef object nodes
+    cdef Index size
 
-    def __cinit__(self, double[::1] nodes, shape, int order, Frame frame, corner, low, high):
+    def __cinit__(self, nodes, shape, int order, Frame frame, corner, low, high):
         cdef Index size = 1
         cdef int axis
         require(1 <= len(shape) <= 3)
         self.nodes = nodes
         self.frame = frame
-        self.view.nodes = &nodes[0]
+        self.view.nodes = doubles(nodes, &self.size)
         self.view.dims = len(shape)
         self.view.order = order
         self.view.frame = frame_of(frame, len(shape))
@@ -25,7 +26,7 @@ cdef class Lattice:
             self.view.low[axis] = low[axis]
             self.view.high[axis] = high[axis]
             size *= self.view.shape[axis]
-        require(size == nodes.shape[0])
+        require(size == self.size)
 
     def spread(self, points, const double[:, :] weights):
         cdef c.Sources sources = sources_of(points, weights)
@@ -34,22 +35,24 @@ cdef class Lattice:
             c.spread(self.view, sources)
 
     def block_sums(self, Index block):
-        result = empty(self.nodes.shape[0] // <Index>(<double>block ** self.view.dims))
-        cdef double[::1] sums = result
+        cdef Index count = self.size // <Index>(<double>block ** self.view.dims)
+        result = empty(count)
+        cdef double* sums = doubles(result, &count)
         for axis in range(self.view.dims):
             require(self.view.shape[axis] % block == 0)
         with nogil:
-            c.block_sums(self.view, block, &sums[0])
+            c.block_sums(self.view, block, sums)
         return result
 
     def gather(self, points, result=None, int mode=0):
         cdef c.Points places = any_points(points)
         if result is None:
             result = empty(places.count)
-        cdef double[::1] out = result
-        require(places.dims == self.view.dims and places.count == out.shape[0])
+        cdef Index count = 0
+        cdef double* out = doubles(result, &count)
+        require(places.dims == self.view.dims and places.count == count)
         with nogil:
-            c.gather(self.view, places, <c.Gathering>mode, &out[0])
+            c.gather(self.view, places, <c.Gathering>mode, out)
         return result
 
 
@@ -74,14 +77,15 @@ def blur(points, const double[:, :] weights,
     return result
 
 
-def smooth(double[::1] nodes, shape, int axis, const double[::1] taps):
-    cdef Index length = shape[axis], inner = 1
+def smooth(nodes, shape, int axis, taps):
+    cdef Index length = shape[axis], inner = 1, size = 0, tap_count = 0
+    cdef double* values = doubles(nodes, &size)
+    cdef const double* weights = doubles(taps, &tap_count, 0)
     for later in shape[axis + 1:]:
         inner *= later
-    require(nodes.shape[0] % (length * inner) == 0 and taps.shape[0] % 2 == 1)
+    require(size % (length * inner) == 0 and tap_count % 2 == 1)
     with nogil:
-        c.smooth(&nodes[0], nodes.shape[0] // (length * inner), length, inner, &taps[0],
-                 taps.shape[0])
+        c.smooth(values, size // (length * inner), length, inner, weights, tap_count)
 
 
 def hermite_sums(const double[::1] weights, int dims, Index extent, vector[double] whitening,

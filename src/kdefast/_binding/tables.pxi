@@ -1,7 +1,8 @@
 # Points of any real type, read where they lie.
 
 from cpython.buffer cimport (
-    PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_CheckBuffer, PyObject_GetBuffer
+    PyBUF_C_CONTIGUOUS, PyBUF_FORMAT, PyBUF_RECORDS_RO, PyBUF_WRITABLE, PyBuffer_Release,
+    PyObject_CheckBuffer, PyObject_GetBuffer
 )
 
 cdef extern from "Python.h":
@@ -20,6 +21,18 @@ cdef c.Points any_points(table) except *:
         require(view.ndim == 2)
         return c.Points(view.buf, view.shape[0], view.shape[1], view.strides[0] // size,
                         view.strides[1] // size, NULL, NULL, kind, size)
+    finally:
+        PyBuffer_Release(&view)
+
+
+cdef double* doubles(array, Index* count, int flags=PyBUF_WRITABLE) except NULL:
+    """Of a flat array, for as long as the caller holds it. A memoryview takes longer to make."""
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT | flags)
+    try:
+        require(view.ndim == 1 and view.format[0] == c'd' and view.len > 0)
+        count[0] = view.shape[0]
+        return <double*>view.buf
     finally:
         PyBuffer_Release(&view)
 

@@ -44,7 +44,7 @@ def per_axis(given: Any, name: str, schema: Schema, is_for_all: bool) -> list[An
 
 
 def is_single(given: Any) -> bool:
-    return isinstance(given, (float, int, str)) or not np.iterable(given)
+    return given is None or isinstance(given, (float, int, str)) or not np.iterable(given)
 
 
 def _is_pair(given: Any) -> bool:

@@ -31,11 +31,8 @@ class Binned:
         if mosaic := self._built and self._kept_for(request):
             return self._offer_of(mosaic, request, 0.0)
         choices = splines(sources.dims, request.lattice_rtol, request.is_pointwise, request.order)
-        least = (
-            len(request.atol)
-            * choices[0].fields
-            * (costs.PATCH + sources.count * choices[0].point_seconds)
-        )
+        spreading = costs.PATCH + sources.count * choices[0].point_seconds
+        least = len(request.atol) * choices[0].fields * spreading
         if least - credit > to_beat:
             return None
         layout = self._layouts.get(request.order) or whole_layout(sources, request, choices[-1])
@@ -101,7 +98,7 @@ class Binned:
     def _sum(self, mosaic: Mosaic, request: Request) -> Floats:
         sums, doubtful = mosaic.certified(request)
         if len(request.atol) == 1 and mosaic not in self._built.values():
-            self._built = self._built | {(request.is_pointwise, request.order): mosaic}
+            self._built = {**self._built, (request.is_pointwise, request.order): mosaic}
         if request.mesh and doubtful.size == request.count:
             return self._fallback.sum(request)
         if doubtful.size:

@@ -62,8 +62,9 @@ def site_of(served: Box, sources: Box, margin: float) -> Site:
     sides, volume = [], 1.0
     for axis, first in enumerate(served.low):
         last = served.high[axis]
-        start = min(first, max(first - margin, sources.low[axis]))
-        end = max(last, min(last + margin, sources.high[axis]))
+        start, end = sources.low[axis], sources.high[axis]
+        start = first if start > first else max(first - margin, start)
+        end = last if end < last else min(last + margin, end)
         sides.append((start, first, last, end))
         volume *= end - start + _STENCIL_ROOM
     return Site(served.origin, sides, volume)

@@ -22,7 +22,8 @@ class Box(NamedTuple):
     high: list[float]
 
     def grown(self, by: float) -> "Box":
-        return Box(self.origin, [a - by for a in self.low], [b + by for b in self.high])
+        origin, low, high = self
+        return Box(origin, [a - by for a in low], [b + by for b in high])
 
     def overlap(self, other: "Box") -> "Box":
         """With one that has the same origin."""
@@ -166,8 +167,9 @@ class Metric:
 
     def require_measurable(self, cloud: Cloud, name: str) -> None:
         for axis, width in enumerate(self.section_widths()):
-            largest = max(-cloud.low[axis], cloud.high[axis])
-            if largest > _FARTHEST * width or largest > 8e307:
+            limit = _FARTHEST * width if width < 8e307 / _FARTHEST else 8e307
+            if -cloud.low[axis] > limit or cloud.high[axis] > limit:
+                largest = max(-cloud.low[axis], cloud.high[axis])
                 raise ValueError(
                     f"{name} has a value of magnitude {largest:.3g}, but the limit is "
                     f"{_FARTHEST:g} bandwidths of {width:.3g}, or 8e307. If it marks missing data, "

@@ -51,9 +51,8 @@ class Patch:
         self._frame = sources.metric.frame([0.0] * len(low) if is_relative else self._origin, cells)
 
         nodes = np.empty(math.prod(self._shape))
-        self._masses = self._spread(
-            nodes, sources.cloud.points, sources.column(column), rtol
-        ).block_sums(block)
+        spread = self._spread(nodes, sources.cloud.points, sources.column(column), rtol)
+        self._masses = spread.block_sums(block)
         if is_relative:
             self._frame = sources.metric.frame(self._origin, cells)
         total = sources.totals[column]
