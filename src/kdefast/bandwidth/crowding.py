@@ -38,13 +38,14 @@ def crowded_kernel(evidence: Evidence, width: float) -> Covariance | None:
 
 def deeply_crowded_kernel(evidence: Evidence, width: float) -> Covariance | None:
     """Of many clusters a small probe has a point or two each, so a few look through a large one."""
-    sample, density = evidence.sample, evidence.overlap(evidence.pilot(width))
+    sample = evidence.sample
     count = len(sample.cloud.points)
     rows = probe_rows(count, min(_DEEP_SIZE + count // 32, _DEEPEST_SIZE))
     probe = _Probe(evidence, take_rows(sample.cloud.points, rows), -(-len(rows) // _DEEP_TARGETS))
     weights = sample.weights_of(rows[probe.own])
+    wide, peak = probe.neighbours(evidence.pilot(width))
     for expected, found in _DEEP_SIGNS:
-        narrow = (expected / max(density * len(rows), 1e-300)) ** (1 / evidence.dims)
+        narrow = (expected / max(peak * float(wide.mean()), 1e-300)) ** (1 / evidence.dims)
         if narrow > width / 2:
             continue
         near, _ = probe.neighbours(kernel := evidence.pilot(narrow))
