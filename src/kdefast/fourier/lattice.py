@@ -11,8 +11,8 @@ from kdefast.fourier.waves import plane_wave
 from kdefast.sums import costs
 from kdefast.sums.spline import spline_spectrum
 
-MOST_NODES = 3e7
-_FFT_SECONDS = 1.5e-8  # For a node of the transform.
+MOST_NODES = 2e7  # In the FFT of one axis.
+_FFT_SECONDS = 2.8e-10  # For each of those nodes, and each doubling of the axis.
 
 
 class Transform:
@@ -32,22 +32,31 @@ class Transform:
         with np.errstate(over="ignore"):
             self._sides = np.ceil(halves * self._per_step) + self._order / 2 + 1  # From the centre.
             self._lengths = self._sides / second
-            self.nodes = float(self._lengths.prod())
+            # Axes before and after their FFT are far shorter than the one that is padded for it.
+            others = np.maximum(2 * self._sides + 9, 2 * first * self._lengths + order + 5)
+            nodes = [np.delete(others, axis).prod() * self._lengths[axis] for axis in range(dims)]
+            self.nodes, self._fft_work = float(max(nodes)), float(np.log2(self._lengths) @ nodes)
 
     def seconds(self) -> float:
         stencils = len(self._points.points) + 2 * len(self._frequencies.points)
         each = costs.stencil(len(self._sides), self._order)
-        return 2e-4 + self.nodes * _FFT_SECONDS + stencils * each
+        return 2e-4 + self._fft_work * _FFT_SECONDS + stencils * each
 
     def sums(self, weights: Floats | Complexes | None) -> Complexes:
         sides, t = self._sides.astype(int).tolist(), self._frequencies.points
-        table: Floats | Complexes = self._spread(None if weights is None else weights.real, sides)
+        table = self._spread(None if weights is None else weights.real, sides)
         if weights is not None and np.iscomplexobj(weights):
-            table = table + 1j * self._spread(weights.imag, sides)
+            return self._transform(table + 1j * self._spread(weights.imag, sides), sides, t)
+        # With real weights the sum at -t is the conjugate of that at t, so half the table will do.
+        signs = np.where(t[:, :1] < 0, -1.0, 1.0)
+        sums = self._transform(table, sides, t * signs)
+        sums.imag *= signs[:, 0]
+        return sums
 
-        turns, corner = [], []
+    def _transform(self, table: Floats | Complexes, sides: list[int], t: Floats) -> Complexes:
+        wanted, turns, corner = Cloud.of(t), [], []
         for axis, side in enumerate(sides):
-            table, per_frequency, first = self._along(axis, side, table)
+            table, per_frequency, first = self._along(axis, side, table, wanted)
             turns.append(per_frequency)
             corner.append(first + self._order // 2 - 1)
 
@@ -60,7 +69,7 @@ class Transform:
         return np.asarray((real + 1j * imaginary) / blurs * plane_wave(t, self._centre))
 
     def _along(
-        self, axis: int, side: int, table: Floats | Complexes
+        self, axis: int, side: int, table: Floats | Complexes, wanted: Cloud
     ) -> tuple[Complexes, float, int]:
         """The FFT of one axis, cut to what is asked for; its nodes per frequency; and its first."""
         from scipy import fft
@@ -74,11 +83,13 @@ class Transform:
         spectrum = fft.ifft(sharp, length, axis, "forward", workers=_core.thread_count())
 
         per_frequency = length / (2 * math.pi * self._per_step[axis])
-        first = math.floor(self._frequencies.low[axis] * per_frequency) - self._order // 2
-        end = math.ceil(self._frequencies.high[axis] * per_frequency) + self._order + 5
+        first = math.floor(wanted.low[axis] * per_frequency) - self._order // 2
+        end = math.ceil(wanted.high[axis] * per_frequency) + self._order + 5
         kept = np.arange(first, end)
         centring = np.exp(-2j * math.pi * (kept * side % length) / length).reshape(shape)
-        return spectrum.take(kept, axis, mode="wrap") * centring, per_frequency, first
+        cut = spectrum.take(kept, axis, mode="wrap")
+        cut *= centring
+        return cut, per_frequency, first
 
     def _spread(self, weights: Floats | None, sides: list[int]) -> Floats:
         """Node j is j - side steps from the centre. The last eight are spare."""
