@@ -45,6 +45,9 @@ class Binned:
             found = self._layouts.get(request.order)
             if not found or rival + credit > 4 * found.good_for:
                 found = find_layout(sources, request, choices[-1], rival + credit)
+                self._layouts[request.order] = found
+            if not found.cores and rival < math.inf:  # Pricing the fallback could build its tree.
+                return None
             return self._design(request, found, choices)
 
         if to_beat == math.inf:

@@ -71,10 +71,13 @@ def general_methods(sources: Sources) -> list[Method]:
     return [Direct(sources), Stamps(sources), Tree(sources)]
 
 
-def led_by(special: Callable[[Sources, Cheapest], Method], sources: Sources) -> list[Method]:
-    """With a method that serves some requests, and falls back on the general ones."""
+def led_by(sources: Sources, *specials: Callable[[Sources, Cheapest], Method]) -> list[Method]:
+    """With methods that serve some requests, and fall back on the general ones."""
     general = general_methods(sources)
-    return [general[0], special(sources, Cheapest(general)), *general[1:]]
+    methods = general.copy()
+    for special in reversed(specials):
+        methods.insert(1, special(sources, Cheapest(general)))
+    return methods
 
 
 def without_lattices(sources: Sources) -> Cheapest:

@@ -72,6 +72,9 @@ STENCIL_3D_12 = 6.9e-08
 PLANNING = 1e-4  # Quicker calls are not worth a look at the data.
 ONE_THREAD = 6e-5  # A job that two threads would do sooner than this gets only one.
 LAYOUT = 3e-4  # Looking for one lattice's place.
+MAPPING = 1e-2  # Looking for the dense districts.
+DISTRICT = 3e-4  # Planning one of them.
+DISTRICT_VALUE = 1.2e-8  # Sorting and copying a coordinate.
 STRAGGLER = 2.5e-7  # A point that no lattice serves, as a source and as a target.
 TABULATED_PAIR = 1e-9  # With the pairs just beyond the kernel's reach that a tree sums too.
 USUAL_PEAK = 1e-3  # The largest sum, over the weight of all the sources.
@@ -145,6 +148,11 @@ def straggler(sources: Sources, request: Request) -> float:
         return seconds
     reach = sources.kernel.reach(request.rtol * USUAL_PEAK)
     return min(seconds, stamping(sources, request.mesh, reach))
+
+
+def districts(points: int, dims: int) -> float:
+    """Before any is summed."""
+    return MAPPING + points * (dims + 1) * DISTRICT_VALUE
 
 
 def sweep(sources: int, radii: list[float], shape: list[int]) -> float:

@@ -119,7 +119,7 @@ def _mixed(terms: list[_Term], sources: Sources, request: Request) -> Floats:
         else:
             part.peak = max(part.peak, sums.max() / 2) / weight
             part.mesh = part.mesh and Mesh(part.mesh.axes, own.metric)
-        methods = Cheapest(led_by(Binned, own)) if kernel is GAUSSIAN else without_lattices(own)
+        methods = Cheapest(led_by(own, Binned)) if kernel is GAUSSIAN else without_lattices(own)
         sums += weight * methods.sum(part).ravel()
     return sums
 

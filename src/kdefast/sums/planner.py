@@ -11,6 +11,7 @@ from kdefast.sums.blocks import blocks_of, sum_by_blocks
 from kdefast.sums.cells import FOURTH_DERIVATIVES, Cells
 from kdefast.sums.choice import Cheapest, general_methods, led_by, without_lattices
 from kdefast.sums.direct import Direct
+from kdefast.sums.districts import FEWEST_SOURCES, Districts
 from kdefast.sums.mixture import EXPONENTIAL, Mixture
 from kdefast.sums.problem import ROUNDING_RTOL, Method, Offer, PlannedSums, Request, Sources
 from kdefast.sums.sweep import POWERS, Sweep
@@ -56,13 +57,15 @@ def _objection(method: str, sources: Sources) -> str | None:
 def _auto(sources: Sources) -> list[Method]:
     dims, kernel = sources.dims, sources.kernel
     if dims <= 3 and kernel is GAUSSIAN:
-        return led_by(Binned, sources)
+        if sources.count >= FEWEST_SOURCES:
+            return led_by(sources, Binned, Districts)
+        return led_by(sources, Binned)
     if dims == 1 and kernel.name in FOURTH_DERIVATIVES:
-        return led_by(Cells, sources)
+        return led_by(sources, Cells)
     if dims == 2 and kernel.name in POWERS and sources.metric.is_diagonal:
-        return led_by(Sweep, sources)
+        return led_by(sources, Sweep)
     if dims <= 3 and kernel is EXPONENTIAL:
-        return led_by(Mixture, sources)
+        return led_by(sources, Mixture)
     return general_methods(sources)
 
 

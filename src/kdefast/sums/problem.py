@@ -100,11 +100,12 @@ class Request:
         peak = max(self.peak or 0.0, sums.max() - error)
         return bool(error <= self.atol[0] + self.rtol / 2 * peak)
 
-    def subset(self, rows: Indices) -> "Request":
+    def subset(self, rows: Indices, targets: Cloud | None = None) -> "Request":
+        """`targets` are those rows, if they are already at hand."""
         own = None if self.own is None else self.own[rows]
         beside = None if self.beside is None else self.beside[rows]
         squeezes = None if self.squeezes is None else self.squeezes[rows]
-        targets = self.targets.subset(rows)
+        targets = targets or self.targets.subset(rows)
         return replace(self, targets=targets, own=own, mesh=None, beside=beside, squeezes=squeezes)
 
     def part(self, rows: slice) -> "Request":

@@ -1,6 +1,5 @@
 """Sums at targets far from every lattice, over only the sources that are in no core."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -8,11 +7,10 @@ import numpy as np
 from kdefast import _core
 from kdefast.arrays import Flags, Floats, Indices, probe_rows
 from kdefast.sums.choice import Cheapest, without_lattices
+from kdefast.sums.distant import are_negligible, leaving_room
 from kdefast.sums.metric import Box
 from kdefast.sums.problem import Request, Sources
-from kdefast.sums.slopes import STEEPEST
 
-_CORE_SHARE = 0.1  # Of the tolerance, for the sources that are passed over.
 _NEAREST = 5  # In bandwidths. Targets nearer a core than this are not worth trying.
 _BATCH = 1 << 24  # Sources that are marked at a time.
 
@@ -32,27 +30,15 @@ class Rim:
         rows = np.flatnonzero(good)
         if rows.size:
             sums[:, rows] = self.sum(request.subset(rows))
-        with np.errstate(divide="ignore"):
-            atols = request.effective_atol(self._sources)
-            for values, atol, total in zip(sums, atols, self._sources.totals, strict=False):
-                if request.log:
-                    allowed = values + math.log(request.rtol)
-                else:
-                    allowed = np.log(atol + request.rtol * values)
-                good &= (
-                    np.log(total * STEEPEST**request.order / _CORE_SHARE) - clearance / 2 <= allowed
-                )
-        return sums, good
+        return sums, good & are_negligible(self._sources, clearance, request, sums)
 
     def sum(self, request: Request) -> Floats:
         """Over the stragglers, to what the cores leave of the tolerance."""
         rows, sums = self._found = self._found or self._find()
         if sums is None:
             return request.zeros()
-        kept = 1 - 2 * _CORE_SHARE
         own = None if request.own is None else rows.searchsorted(request.own)
-        atol = [kept * a for a in request.atol]
-        return sums.sum(replace(request, rtol=kept * request.rtol, atol=atol, own=own))
+        return sums.sum(replace(leaving_room(request), own=own))
 
     def _find(self) -> tuple[Indices, Cheapest | None]:
         """The stragglers' rows, and the methods over them if there are any."""
