@@ -98,11 +98,13 @@ class Districts:
             return None
         sorting = costs.districts(sources.count + request.count * (not is_own), sources.dims)
 
+        gain = 4.0 if request.is_one_of_many else 1.25  # Others keep what they build.
+
         def after_mapping(rival: float) -> Offer | None:
-            if rival < 2 * sorting:
+            if rival < 1.5 * gain * sorting:
                 return None
             seconds, chosen = self._cheapest_map(request, rival)
-            if not chosen.keys.size:
+            if not chosen.keys.size or rival < gain * (sorting + seconds):
                 return unpriced
             run = partial(self._sum, chosen)
             return Offer("binned", sorting + seconds, 0.0, run, chosen.describe)
