@@ -6,7 +6,12 @@ from contract import Exact, assert_within
 from datasets import SHAPES
 
 from kdefast import KDE, kernel_sum
+from kdefast.arrays import Cloud
+from kdefast.kernels import GAUSSIAN
 from kdefast.sums import costs, districts, planner
+from kdefast.sums.choice import without_lattices
+from kdefast.sums.metric import Metric
+from kdefast.sums.problem import Request, Sources
 
 
 @pytest.fixture
@@ -20,6 +25,9 @@ def forced(monkeypatch):
 
     monkeypatch.setattr(planner, "FEWEST_SOURCES", 0)
     monkeypatch.setattr(districts, "_SIDES", (32.0,))
+    monkeypatch.setattr(districts, "_MOST_LEFT", 0.999)
+    monkeypatch.setattr(districts, "_MOST_COPIED", 8.0)
+    monkeypatch.setattr(districts, "_FEWEST_DENSE", 1)
     monkeypatch.setattr(districts, "_occupied", occupied)
     monkeypatch.setattr(costs, "PLANNING", 0.0)
     monkeypatch.setattr(costs, "districts", lambda *_: -1e6)
@@ -53,8 +61,8 @@ def test_districts_keep_the_contract(forced, shape, dims, rtol):
 
 @pytest.mark.parametrize("heavy", [1.0, 1e60])
 def test_weight_beyond_the_halo_counts(forced, heavy):
-    """The median is on a border, and the next is 32 bandwidths on."""
-    data, weights = np.r_[np.zeros(50), np.full(9, 31.0), np.full(9, 46.0)], np.ones(68)
+    """There is a border 16 bandwidths from the median."""
+    data, weights = np.r_[np.zeros(50), np.full(9, 15.0), np.full(9, 30.0)], np.ones(68)
     weights[-9:] = heavy
     kde, points = KDE(data, 1.0, weights=weights), np.linspace(-40, 80, 241)
     assert "districts" in kde.plan(points).parameters
@@ -85,3 +93,11 @@ def test_hundreds_of_clusters_are_served_by_them():
     kde, rows = KDE(data, 0.3), np.arange(0, 900_000, 90_001)
     assert "districts" in kde.plan().parameters
     Exact(data, data[rows], 0.3, "gaussian").check_pdf(kde.pdf()[rows], 1e-6)
+
+
+def test_one_dense_mass_is_not_cut_up():
+    """Nearly every source would be copied into several halos."""
+    data = seeded().normal(size=(100_000, 3))
+    sources = Sources(Cloud.of(data), None, [1e5], Metric([0.03] * 3), GAUSSIAN)
+    offer = districts.Districts(sources, without_lattices(sources)).offer
+    assert offer(Request(sources.cloud, 1e-6, [0.0]), np.inf, 0.0).refine(1e3).seconds == np.inf

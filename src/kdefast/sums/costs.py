@@ -150,9 +150,11 @@ def straggler(sources: Sources, request: Request) -> float:
     return min(seconds, stamping(sources, request.mesh, reach))
 
 
-def districts(points: int, dims: int) -> float:
-    """Before any is summed."""
-    return MAPPING + points * (dims + 1) * DISTRICT_VALUE
+def districts(sources: Sources, request: Request, copied: float) -> float:
+    """Sorting the points, when a share of the sources is `copied` into halos."""
+    targets = 0 if request.targets is sources.cloud else request.count
+    points = sources.count * (1 + 2 * copied) + targets
+    return MAPPING + points * (sources.dims + 1) * DISTRICT_VALUE
 
 
 def sweep(sources: int, radii: list[float], shape: list[int]) -> float:

@@ -5,8 +5,10 @@ the sources of a halo round it, and all the sparse ones together are one more.
 """
 
 import math
+from collections.abc import Iterator
 from functools import partial
 from itertools import product
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +31,8 @@ FEWEST_SOURCES = 100_000
 _PROBE_SIZE = 1 << 14  # Twice the number of districts must fit a label.
 _SIDES = (64.0, 192.0, 576.0, 1728.0)  # In bandwidths, and each more than twice any halo.
 _SPARE_HALO = 3  # In bandwidths, so that sums far below the mean weight are certified too.
+_MOST_LEFT, _MOST_COPIED = 0.5, 0.75  # Shares of the sources: in sparse districts, and in halos.
+_FEWEST_DENSE = 8  # Fewer lattices than this can each pass over all the data.
 _BATCH = 1 << 16
 
 Labels = NDArray[np.uint16]
@@ -57,7 +61,7 @@ class _Map(NamedTuple):
             whitened = self.metric.image(points[start : start + _BATCH], self.origin).points
             homes.append(self.labels(whitened))
             if halo:
-                rows, labels = self._in_halos(whitened, homes[-1], halo)
+                rows, labels = self.in_halos(whitened, homes[-1], halo)
                 guests.append(start + rows)
                 hosts.append(labels + 1)
         labels = np.concatenate(homes + hosts)
@@ -70,7 +74,7 @@ class _Map(NamedTuple):
         bounds = zip(starts[:-1:2], starts[1::2], starts[2::2], strict=True)
         return [(order[first:end], middle - first) for first, middle, end in bounds]
 
-    def _in_halos(self, whitened: Floats, homes: Labels, halo: float) -> tuple[Indices, Labels]:
+    def in_halos(self, whitened: Floats, homes: Labels, halo: float) -> tuple[Indices, Labels]:
         """A row and a label for each other district that a point is near."""
         places = whitened.T / self.side
         rows = np.flatnonzero((abs(places - np.rint(places)) <= halo / self.side).any(axis=0))
@@ -93,53 +97,60 @@ class Districts:
         sources = self._sources
         if not request.is_pointwise or len(blocks_of(sources, request)) > 1:
             return None
-        is_own = request.targets is sources.cloud
-        if request.own is not None and not is_own:
+        if request.own is not None and request.targets is not sources.cloud:
             return None
-        sorting = costs.districts(sources.count + request.count * (not is_own), sources.dims)
-
-        gain = 4.0 if request.is_one_of_many else 1.25  # Others keep what they build.
+        again = 4 if request.is_one_of_many else 1  # The other methods keep what they build.
 
         def after_mapping(rival: float) -> Offer | None:
-            if rival < 1.5 * gain * sorting:
+            if rival < 2 * again * costs.districts(sources, request, 0.0):
                 return None
-            seconds, chosen = self._cheapest_map(request, rival)
-            if not chosen.keys.size or rival < gain * (sorting + seconds):
+            maps = self._priced_maps(request, rival)
+            seconds, chosen = min(maps, key=itemgetter(0), default=(math.inf, None))
+            if chosen is None:
                 return unpriced
             run = partial(self._sum, chosen)
-            return Offer("binned", sorting + seconds, 0.0, run, chosen.describe)
+            return Offer("binned", again * seconds, 0.0, run, chosen.describe)
 
         unpriced = Offer("binned", math.inf, 0.0, self._fallback.sum)
         return unpriced._replace(refine=after_mapping, refining=costs.MAPPING)
 
-    def _cheapest_map(self, request: Request, rival: float) -> tuple[float, _Map]:
+    def _priced_maps(self, request: Request, rival: float) -> Iterator[tuple[float, _Map]]:
         """Points in sparse districts are taken to cost their share of the `rival` seconds."""
-        sources, metric = self._sources, self._sources.metric
+        sources, metric, halo = self._sources, self._sources.metric, self._halo(request)
         probe, targets = (
             take_rows(cloud.points, probe_rows(len(cloud.points), _PROBE_SIZE))
             for cloud in (sources.cloud, request.targets)
         )
-        origin = np.sort(probe, axis=0)[len(probe) // 2].tolist()
-        probe, targets = metric.image(probe, origin).points, metric.image(targets, origin).points
+        median = np.sort(probe, axis=0)[len(probe) // 2]
         spline = splines(sources.dims, request.lattice_rtol, True, request.order)[-1]
+        fields, stencil = len(request.atol) * spline.fields, costs.stencil(sources.dims, 8)
         everything = max(rival, sources.count * costs.straggler(sources, request))
 
-        priced = []
         for side in _SIDES:
-            keys, shares, lattices = _occupied(probe, side, spline, metric.rounding)
-            lattices += shares * (sources.count + request.count) * costs.stencil(sources.dims, 8)
-            lattices = costs.DISTRICT + len(request.atol) * spline.fields * lattices
-            is_dense = lattices < shares * rival
-            found, left = _Map(metric, origin, side, keys[is_dense]), 1 - shares[is_dense].sum()
-            if is_dense.any():
-                left = max(left, np.mean(found.labels(targets) == 0))
-            priced.append((float(lattices[is_dense].sum() + left * everything), found))
-        return min(priced, key=lambda each: each[0])
+            origin = (median - side / 2 * metric.root().sum(axis=1)).tolist()  # Mid-district.
+            whitened = metric.image(probe, origin).points
+            keys, shares, nodes = _occupied(whitened, side, spline, metric.rounding)
+            points = shares * (sources.count + request.count)
+            each = costs.DISTRICT + fields * (nodes + points * stencil)
+            is_dense = each < shares * rival
+            left = 1 - shares[is_dense].sum()
+            if left > _MOST_LEFT or is_dense.sum() < _FEWEST_DENSE:
+                continue
+            found = _Map(metric, origin, side, keys[is_dense])
+            left = max(left, np.mean(found.labels(metric.image(targets, origin).points) == 0))
+            copied = len(found.in_halos(whitened, found.labels(whitened), halo)[0]) / len(probe)
+            if copied <= _MOST_COPIED:
+                summing = each[is_dense].sum() + copied * sources.count * fields * stencil
+                sorting = costs.districts(sources, request, copied)
+                yield float(sorting + summing + left * everything), found
+
+    def _halo(self, request: Request) -> float:
+        """In bandwidths."""
+        negligible = request.rtol / self._sources.count / STEEPEST**request.order
+        return math.sqrt(-2 * math.log(negligible)) + _SPARE_HALO
 
     def _sum(self, chosen: _Map, request: Request) -> Floats:
-        sources = self._sources
-        negligible = request.rtol / sources.count / STEEPEST**request.order
-        halo = math.sqrt(-2 * math.log(negligible)) + _SPARE_HALO
+        sources, halo = self._sources, self._halo(request)
         members = chosen.members(sources.cloud.points, halo + 0.1)  # And a little for rounding.
         is_own = request.targets is sources.cloud
         askers = members if is_own else chosen.members(request.targets.points)
