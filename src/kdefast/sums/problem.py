@@ -147,7 +147,7 @@ class Request:
 
 def stretches(request: Request) -> list[slice]:
     """Of its targets, for passes by NumPy. In few dimensions, those cost most outside the cache."""
-    size = 1 << min(15 + 2 * len(request.targets.low), 21)
+    size = 1 << (17 if len(request.targets.low) <= 2 else 21)
     return [slice(start, start + size) for start in range(0, request.count, size)]
 
 
