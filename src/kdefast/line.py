@@ -67,8 +67,8 @@ class Line:
         with np.errstate(over="ignore"):
             return (self.closed(values) - self._origin) * (1 / self._width)
 
-    def value_at(self, places: Floats, origin: float = 0.0) -> Floats:
-        values = places * self._width
+    def value_at(self, places: Floats, origin: float = 0.0, out: Floats | None = None) -> Floats:
+        values = np.multiply(places, self._width, out=out)
         if self._runs:
             return self._runs.opened(values) - origin
         values += self._origin - origin

@@ -80,7 +80,7 @@ class Cumulative:
         levels = np.nextafter(table.below, 2)
         coefficients = table.cdf.coefficients[1:-1]
         places = _core.solve_pieces(table.knots, coefficients, levels, shares[:, None])
-        values = self._line.value_at(places)
+        values = self._line.value_at(places, out=places)
         if has_ends:
             ends = self._bounds if self._decays else self._line.value_at(table.knots[[0, -1]])
             values[shares == 0], values[shares == 1] = ends
