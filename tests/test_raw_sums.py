@@ -1,10 +1,12 @@
 import numpy as np
 import oracle
 import pytest
+from contract import assert_within
 from datasets import z
 from numpy.testing import assert_allclose, assert_array_equal
 
 from kdefast import kernel_sum
+from kdefast.sums.binned import Binned
 
 
 def test_a_source_counts_one_at_its_own_place(method):
@@ -41,3 +43,15 @@ def test_missing_rows_may_be_omitted():
 def test_a_rule_is_refused():
     with pytest.raises(TypeError, match="numeric bandwidth"):
         kernel_sum(z(9), z(9), "scott")
+
+
+def test_signs_that_vary_by_place_are_served_by_the_lattice(monkeypatch):
+    """As in kernel regression. Each sign's own sum is tiny where the other prevails."""
+    data, again = np.random.default_rng(0).uniform(-3, 3, (50_000, 2)), []
+    monkeypatch.setattr(Binned, "_sum_again", lambda *arguments: again.append(arguments))
+    found = kernel_sum(data, data, 0.1, weights=data[:, 0], method="binned")
+    exact, size = (
+        oracle.kernel_sum(data, data[:50], 0.1, w) for w in (data[:, 0], abs(data[:, 0]))
+    )
+    assert_within(found[:50], exact, 1e-6 * size)
+    assert not again

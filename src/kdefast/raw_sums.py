@@ -12,7 +12,7 @@ from kdefast.door.points import read_targets
 from kdefast.door.rows import read_rows
 from kdefast.kernels import KERNELS_AND_ALIASES
 from kdefast.sums.planner import METHOD_NAMES, planner
-from kdefast.sums.problem import Request, Sources
+from kdefast.sums.problem import Sources
 from kdefast.sums.signed import PositiveParts
 
 
@@ -76,6 +76,6 @@ def kernel_sum(
     if points.cloud:
         metric.require_measurable(points.cloud, "targets")
         cloud = rows.cloud if targets is sources and rows.kept is None else points.cloud
-        found = sums.sum(Request(cloud, rtol, parts.split(atol)))
+        found = sums.sum(parts.request(cloud, rtol, atol))
     signed = parts.combine(found)
     return points.arrange(signed.T if weights is not None and np.ndim(weights) == 2 else signed[0])

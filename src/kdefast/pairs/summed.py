@@ -11,7 +11,7 @@ from kdefast.pairs.interface import laplacian_at_zero
 from kdefast.runs import Runs
 from kdefast.sums.metric import Metric
 from kdefast.sums.planner import planner
-from kdefast.sums.problem import Request, Sources
+from kdefast.sums.problem import Sources
 from kdefast.sums.signed import PositiveParts
 
 _RTOL = 1e-11  # Derivatives are small differences of these sums.
@@ -84,7 +84,7 @@ def _kernel_sums(points: Floats, weights: Floats, width: float) -> Floats:
     cloud, parts = Cloud.of(points), PositiveParts(Cloud.of(weights), len(points))
     metric = Metric([width] * len(cloud.low))
     sources = Sources(cloud, parts.weights, parts.totals, metric, GAUSSIAN)
-    return parts.combine(planner(sources, "auto", _RTOL).sum(Request(cloud, _RTOL, parts.split(0))))
+    return parts.combine(planner(sources, "auto", _RTOL).sum(parts.request(cloud, _RTOL, 0.0)))
 
 
 def _symmetric(tensor: Floats) -> Floats:
