@@ -19,9 +19,9 @@ def forced(monkeypatch):
     """Makes districts the cheapest method, and any with six sources a dense one."""
 
     def occupied(*arguments, real=districts._occupied):
-        keys, shares, seconds = real(*arguments)
+        keys, seen, shares, seconds = real(*arguments)
         is_dense = (shares * len(arguments[0]) > 5) & (seconds < np.inf)
-        return keys, shares, np.where(is_dense, -1.0, np.inf)
+        return keys, seen, shares, np.where(is_dense, -1.0, np.inf)
 
     monkeypatch.setattr(planner, "FEWEST_SOURCES", 0)
     monkeypatch.setattr(districts, "_SIDES", (32.0,))
@@ -101,3 +101,11 @@ def test_one_dense_mass_is_not_cut_up():
     sources = Sources(Cloud.of(data), None, [1e5], Metric([0.03] * 3), GAUSSIAN)
     offer = districts.Districts(sources, without_lattices(sources)).offer
     assert offer(Request(sources.cloud, 1e-6, [0.0]), np.inf, 0.0).refine(1e3).seconds == np.inf
+
+
+def test_targets_beside_the_clusters_are_left_to_the_tree():
+    """No district could certify them."""
+    rng = seeded()
+    data = rng.uniform(-1e4, 1e4, (150, 2)).repeat(6000, axis=0) + rng.normal(size=(900_000, 2))
+    assert "districts" in KDE(data, 0.3).plan(data + 0.1).parameters
+    assert "districts" not in KDE(data, 0.3).plan(data + 20).parameters

@@ -34,10 +34,10 @@ class Folded:
         self._sums = planner(sources, method, _SUM_SHARE * rtol)
 
     def explain(self, request: Request) -> Offer:
-        return self._sums.explain(request.with_share(_SUM_SHARE))
+        return self._sums.explain(_at_targets(request))
 
     def sum(self, request: Request) -> Floats:
-        request = replace(request.with_share(_SUM_SHARE), is_one_of_many=request.is_pointwise)
+        request = _at_targets(request)
         sums = self._sums.sum(request)
         if request.own is None:
             return self._with_images(request, sums, self._sums.sum)
@@ -100,6 +100,11 @@ class Folded:
             start += len(some.points)
             if some.mirrored:
                 part[:] = mapped(part, self._sources.metric.mirror(some.mirrored))
+
+
+def _at_targets(request: Request) -> Request:
+    """The first of the sums. Those at the images follow."""
+    return replace(request.with_share(_SUM_SHARE), is_one_of_many=request.is_pointwise)
 
 
 def own_images(

@@ -33,6 +33,7 @@ _SIDES = (64.0, 192.0, 576.0, 1728.0)  # In bandwidths, and each more than twice
 _SPARE_HALO = 3  # In bandwidths, so that sums far below the mean weight are certified too.
 _MOST_LEFT, _MOST_COPIED = 0.5, 0.75  # Shares of the sources: in sparse districts, and in halos.
 _FEWEST_DENSE = 8  # Fewer lattices than this can each pass over all the data.
+_TIGHTEST = 2e-11  # Below this rtol, rounding leaves a lattice too short for a district.
 _BATCH = 1 << 16
 
 Labels = NDArray[np.uint16]
@@ -52,6 +53,13 @@ class _Map(NamedTuple):
         steps, pitch = [1.0] * len(self.origin), 2 * self.side
         places, _ = _core.place_in_pool(self.keys, steps, self.side, pitch, whitened)
         return ((places[:, 0] + (pitch + 0.5)) / pitch).astype(np.uint16) * np.uint16(2)
+
+    def unserved(self, points: Floats, seen: Floats, halo: float) -> float:
+        """The share that is beyond the halo of the box `seen` in each dense district."""
+        whitened = self.metric.image(points, self.origin).points
+        rows = self.labels(whitened).astype(np.intp) // 2 - 1
+        beyond = np.maximum(seen[rows, 0] - whitened, whitened - seen[rows, 1]).max(axis=1)
+        return float(np.mean((rows < 0) | (beyond > halo)))
 
     def members(self, points: Floats, halo: float = 0.0) -> list[tuple[Indices, int]]:
         """Per district: the rows within it, in order, then those of its halo; and how many of the
@@ -95,7 +103,9 @@ class Districts:
 
     def offer(self, request: Request, to_beat: float, credit: float) -> Offer | None:
         sources = self._sources
-        if not request.is_pointwise or len(blocks_of(sources, request)) > 1:
+        if not request.is_pointwise or request.rtol < _TIGHTEST:
+            return None
+        if len(blocks_of(sources, request)) > 1:
             return None
         if request.own is not None and request.targets is not sources.cloud:
             return None
@@ -129,7 +139,7 @@ class Districts:
         for side in _SIDES:
             origin = (median - side / 2 * metric.root().sum(axis=1)).tolist()  # Mid-district.
             whitened = metric.image(probe, origin).points
-            keys, shares, nodes = _occupied(whitened, side, spline, metric.rounding)
+            keys, seen, shares, nodes = _occupied(whitened, side, spline, metric.rounding)
             points = shares * (sources.count + request.count)
             each = costs.DISTRICT + fields * (nodes + points * stencil)
             is_dense = each < shares * rival
@@ -137,7 +147,7 @@ class Districts:
             if left > _MOST_LEFT or is_dense.sum() < _FEWEST_DENSE:
                 continue
             found = _Map(metric, origin, side, keys[is_dense])
-            left = max(left, np.mean(found.labels(metric.image(targets, origin).points) == 0))
+            left = max(left, found.unserved(targets, seen[is_dense], halo))
             copied = len(found.in_halos(whitened, found.labels(whitened), halo)[0]) / len(probe)
             if copied <= _MOST_COPIED:
                 summing = each[is_dense].sum() + copied * sources.count * fields * stencil
@@ -161,7 +171,8 @@ class Districts:
             if rows.size and count:
                 district, asking = sources.subset(rows), asking[:count]
                 part = within.subset(asking, _first(district.cloud, count) if is_own else None)
-                part.own = None if part.own is None else asking.searchsorted(part.own)
+                if part.own is not None:  # Each is at its target's place, so in this district.
+                    part.own = asking.searchsorted(part.own)
                 sums[:, asking] = Cheapest(led_by(district, Binned)).sum(part)
         doubtful = np.flatnonzero(~are_negligible(sources, halo**2, request, sums))
         if doubtful.size:
@@ -175,17 +186,18 @@ def _first(cloud: Cloud, count: int) -> Cloud:
 
 def _occupied(
     probe: Floats, side: float, spline: Spline, rounding: float
-) -> tuple[Floats, Floats, Floats]:
-    """The districts' keys, their shares of a whitened probe, and the seconds for their nodes."""
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """Per district: its key, the ends of a whitened probe in it, its share of that probe, and the
+    seconds for its nodes."""
     keys = np.floor(probe / side)
     labels, rows = label_rows(keys.T)
     counts = np.bincount(labels)
     ordered, starts = probe[labels.argsort()], counts.cumsum() - counts
-    seen = np.maximum.reduceat(ordered, starts) - np.minimum.reduceat(ordered, starts)
+    low, high = np.minimum.reduceat(ordered, starts), np.maximum.reduceat(ordered, starts)
     # The data reaches farther than its probe, and all the more where that has few points.
-    sides = np.minimum(seen * (1.3 + 4 / counts[:, None]), side) + 2 * spline.margin
+    sides = np.minimum((high - low) * (1.3 + 4 / counts[:, None]), side) + 2 * spline.margin
     volumes = sides.prod(axis=1)
     is_placed = abs(keys[rows]).max(axis=1) * side * rounding < 0.01
     is_possible = is_placed & (counts > 2) & (volumes * spline.density < spline.most_nodes / 2)
     seconds = np.where(is_possible, volumes * spline.volume_seconds, np.inf)
-    return keys[rows], counts / len(probe), seconds
+    return keys[rows], np.stack([low, high], axis=1), counts / len(probe), seconds
