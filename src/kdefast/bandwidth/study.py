@@ -22,7 +22,7 @@ from kdefast.pairs.summed import SummedPairs
 from kdefast.summaries import Spread, spread
 
 _FEW_POINTS = 2000  # In a 3-D cluster. Their pairs are summed sooner than a lattice is filled.
-_SMALL_CLUSTER = 300  # Points. So are those of many such clusters, in 2-D too.
+_SMALL_CLUSTER = 300  # Points. So are those of many such clusters, in 2-D.
 
 
 class Study(NamedTuple):
@@ -58,8 +58,8 @@ def study(sample: Sample, form: Form) -> Study:
 
 def _has_few_pairs(sample: Sample, shape: Spread, room: float) -> bool:
     count, dims = sample.cloud.points.shape
-    is_small = dims == 3 and count**2 < room * _FEW_POINTS**2
-    is_scattered = dims > 1 and room > 100 and count < room * _SMALL_CLUSTER
+    is_small = dims == 3 and count < (room if room > 10 else room**0.5) * _FEW_POINTS
+    is_scattered = dims == 2 and room > 100 and count < room * _SMALL_CLUSTER
     return (is_small or is_scattered) and not near_ends(sample, shape)
 
 
