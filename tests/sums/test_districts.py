@@ -30,6 +30,7 @@ def forced(monkeypatch):
     monkeypatch.setattr(districts, "_FEWEST_DENSE", 1)
     monkeypatch.setattr(districts, "_occupied", occupied)
     monkeypatch.setattr(costs, "PLANNING", 0.0)
+    monkeypatch.setattr(costs, "MAPPING", 0.0)
     monkeypatch.setattr(costs, "districts", lambda *_: -1e6)
 
 

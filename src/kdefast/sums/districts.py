@@ -103,7 +103,7 @@ class Districts:
 
     def offer(self, request: Request, to_beat: float, credit: float) -> Offer | None:
         sources = self._sources
-        if not request.is_pointwise or request.rtol < _TIGHTEST:
+        if to_beat < costs.MAPPING or not request.is_pointwise or request.rtol < _TIGHTEST:
             return None
         if len(blocks_of(sources, request)) > 1:
             return None
