@@ -96,3 +96,9 @@ def probe_rows(count: int, size: int) -> Indices:
     rows: Indices = starts[:-1] + mixed[:size].astype(np.intp) % np.diff(starts)
     rows.flags.writeable = False
     return rows
+
+
+def rows_at_marks(running: Floats, marks: Indices, count: int) -> Indices:
+    """The rows at some of `count` even marks along the weights' running total."""
+    rows: Indices = running.searchsorted((marks + 0.5) / count * running[-1])
+    return rows

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kdefast import _core
-from kdefast.arrays import Floats, probe_rows
+from kdefast.arrays import Floats, probe_rows, rows_at_marks
 from kdefast.door.sample import Sample
 
 _PROBE_SIZE = 1 << 14
@@ -124,8 +124,7 @@ class _Sorted(NamedTuple):
 
 def _drawn_by_weight(column: Floats, weights: Floats, size: int) -> _Sorted:
     """A probe that holds the heavy rows, which an even one misses when the weights are skewed."""
-    running = np.cumsum(weights)
-    rows = running.searchsorted((np.arange(size) + 0.5) / size * running[-1])
+    rows = rows_at_marks(np.cumsum(weights), np.arange(size), size)
     return _Sorted.of(column[rows, 0], None, 0.0)
 
 

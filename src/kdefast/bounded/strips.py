@@ -12,7 +12,7 @@ from kdefast.pieces import even_knots, knots_round, knots_within, quadrature
 from kdefast.sums.problem import Sources
 
 # Nodes in a panel. Each source's mass errs by about 1e-6 with the first, but those of many cancel.
-_ORDER, _MANY, _CAREFUL_ORDERS = 8, 2000, (12, 14, 10)  # Nodes in a panel.
+_ORDER, _MANY, _CAREFUL_ORDERS = 8, 2000, (12, 14, 10)
 _PANEL = 3.5  # In bandwidths of a Gaussian.
 _MOST_NODES, _NODES_AT_ONCE = 3e8, 1 << 21
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kdefast.arrays import Floats, Indices, probe_rows
+from kdefast.arrays import Floats, Indices, probe_rows, rows_at_marks
 from kdefast.bandwidth.summary import Sizes
 from kdefast.dask.partitions import Partitions
 from kdefast.dask.shares import weight_of
@@ -113,8 +113,7 @@ def _probe(sample: Sample, size: int) -> tuple[Indices, Floats]:
     if sample.weights is None:
         drawn, own = probe_rows(len(points), size), np.ones(len(ends))
     else:
-        running = np.cumsum(sample.weights[:, 0])
-        drawn = running.searchsorted((probe_rows(_MARKS, size) + 0.5) / _MARKS * running[-1])
+        drawn = rows_at_marks(np.cumsum(sample.weights[:, 0]), probe_rows(_MARKS, size), _MARKS)
         own = sample.weights[ends, 0]
     others, times = np.unique(drawn[~np.isin(drawn, ends)], return_counts=True)
     masses = times / max(times.sum(), 1) * max(sample.total - own.sum(), 0.0)

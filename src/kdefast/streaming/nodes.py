@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from kdefast import _core
-from kdefast.arrays import Floats, label_rows
+from kdefast.arrays import Floats, label_rows, rows_at_marks
 from kdefast.pairs.lags import Part
 from kdefast.streaming.tiles import ORDER, Tiles
 from kdefast.sums.spline import gaussian_taps, spline_spectrum
@@ -42,7 +42,7 @@ def thinned(part: Part, count: int) -> Part:
     if len(part.points) <= count:
         return part
     running = np.cumsum(part.masses())
-    rows = running.searchsorted((np.arange(count) + 0.5) / count * running[-1])
+    rows = rows_at_marks(running, np.arange(count), count)
     return Part(part.points[rows], np.full((count, 1), running[-1] / count))
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from kdefast.arrays import Floats, probe_rows
+from kdefast.arrays import Floats, probe_rows, rows_at_marks
 from kdefast.bandwidth.summary import Sizes
 from kdefast.door.sample import Sample
 from kdefast.pairs.lags import Part
@@ -31,7 +31,6 @@ def probe_of(contents: Contents, sizes: Sizes) -> Sample:
             places[:, axis] = retied(places[:, axis], spikes, rng)
         parts.append(drawn._replace(points=_inside(places * tiles.steps, contents.box)))
     for loose in tiles.loose:
-        loose = loose.subset(np.lexsort(loose.points.T))
         is_merged = tiles.is_far(loose.points) & (loose.masses() > 1.5 * observation)
         if is_merged.any():
             parts.append(_drawn(loose.subset(np.flatnonzero(is_merged)), observation, rng))
@@ -67,7 +66,7 @@ def _drawn(part: Part, observation: float, rng: np.random.Generator) -> Part:
     running = np.cumsum(part.masses())
     count = min(max(math.ceil(running[-1] / observation - 0.5), _FEWEST_DRAWS), _MOST_DRAWS)
     draws = np.sort(rng.choice(count, min(count, _PROBE_SIZE), replace=False))
-    rows = running.searchsorted((draws + 0.5) / count * running[-1])
+    rows = rows_at_marks(running, draws, count)
     return Part(part.points[rows], np.full((len(rows), 1), running[-1] / len(rows)))
 
 

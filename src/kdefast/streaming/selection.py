@@ -47,8 +47,10 @@ def for_search(probe: Sample, sizes: Sizes) -> tuple[Sample, bool]:
 
 
 def _seen_by(selector: Selector, contents: Contents, sizes: Sizes) -> Sample:
-    probe, tiles = probe_of(contents, sizes), contents.tiles
-    loose = [part.subset(np.lexsort(part.points.T)) for part in tiles.loose]
+    # Sorted, so that the order of the chunks does not decide which points a probe takes.
+    loose = tuple(part.subset(np.lexsort(part.points.T)) for part in contents.tiles.loose)
+    tiles = contents.tiles._replace(loose=loose)
+    probe = probe_of(contents._replace(tiles=tiles), sizes)
     stand_ins = Part.joined([nodes.sharpened(tiles), *loose])
     mean, spread = mean_and_spread(contents.sample_of(stand_ins))
     if (flat := flattened(probe, stand_ins, mean, spread, tiles.steps)) is not None:

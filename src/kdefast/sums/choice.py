@@ -74,10 +74,8 @@ def general_methods(sources: Sources) -> list[Method]:
 def led_by(sources: Sources, *specials: Callable[[Sources, Cheapest], Method]) -> list[Method]:
     """With methods that serve some requests, and fall back on the general ones."""
     general = general_methods(sources)
-    methods = general.copy()
-    for special in reversed(specials):
-        methods.insert(1, special(sources, Cheapest(general)))
-    return methods
+    leading = [special(sources, Cheapest(general)) for special in specials]
+    return [general[0], *leading, *general[1:]]
 
 
 def without_lattices(sources: Sources) -> Cheapest:
