@@ -140,7 +140,6 @@ def test_a_cutoff_is_a_frequency(cutoff):
         deconvolve(np.arange(9).astype("M8[D]"), None, cutoff=cutoff)
 
 
-@pytest.mark.skipif(not hasattr(stats, "Normal"), reason="it came with SciPy 1.15")
 def test_scipys_newer_normal_serves():
     data = np.random.default_rng(0).normal(size=500)
     grids = [deconvolve(data, noise) for noise in (stats.Normal(sigma=0.5), stats.norm(0, 0.5))]
